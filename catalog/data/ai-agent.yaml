@@ -1,0 +1,62 @@
+- id: google-agent
+  purpose: ai-agent
+  operator: google
+  user_agent: Google-Agent
+  ranges: https://developers.google.com/static/crawling/ipranges/user-triggered-agents.json
+  signature_agent: https://agent.bot.goog
+  proof: complete
+  note: signs only some requests
+
+- id: google-mariner
+  purpose: ai-agent
+  operator: google
+  user_agent: GoogleAgent-Mariner
+  ranges: https://developers.google.com/static/crawling/ipranges/user-triggered-agents.json
+  dns_suffix: google.com
+  proof: partial
+
+- id: gemini-cli
+  purpose: ai-agent
+  operator: google
+  user_agent: Google-Gemini-CLI
+  note: runs on the user's machine
+
+- id: chatgpt-agent
+  purpose: ai-agent
+  operator: openai
+  user_agent: ChatGPT Agent
+  signature_agent: https://chatgpt.com
+  proof: partial
+  note: a browser's User-Agent; signs every request
+
+- id: claude-agent
+  purpose: ai-agent
+  operator: anthropic
+  user_agent: Claude-Agent
+  ranges: https://claude.com/crawling/bots.json
+  proof: partial
+
+- id: claude-code
+  purpose: ai-agent
+  operator: anthropic
+  user_agent: [claude-code, Claude-User (claude-code]
+  note: runs on the user's machine
+
+- id: amazon-agents
+  purpose: ai-agent
+  operator: amazon
+  user_agent: [AmazonBuyForMe, NovaAct]
+
+- id: manus-user
+  purpose: ai-agent
+  operator: manus
+  user_agent: Manus-User
+  signature_agent: https://api.manus.im
+  proof: partial
+
+- id: browserbase
+  purpose: ai-agent
+  operator: browserbase
+  signature_agent: https://www.browserbase.com
+  proof: partial
+  note: a browser's User-Agent

@@ -1,0 +1,116 @@
+- id: google-cloudvertexbot
+  purpose: ai-fetch
+  operator: google
+  user_agent: Google-CloudVertexBot
+  ranges: https://developers.google.com/static/crawling/ipranges/common-crawlers.json
+  dns_suffix: googlebot.com
+  proof: complete
+  note: crawls at the site owner's request
+
+- id: google-notebook
+  purpose: ai-fetch
+  operator: google
+  user_agent: [Google-NotebookLM, Google-GeminiNotebook]
+  ranges: https://developers.google.com/static/crawling/ipranges/user-triggered-fetchers-google.json
+  dns_suffix: google.com
+  proof: partial
+
+- id: gemini-fetch
+  purpose: ai-fetch
+  operator: google
+  user_agent: [Gemini-Deep-Research, GoogleAgent-URLContext]
+  ranges: https://developers.google.com/static/crawling/ipranges/user-triggered-fetchers-google.json
+  dns_suffix: google.com
+  proof: partial
+
+- id: duckassistbot
+  purpose: ai-fetch
+  operator: duckduckgo
+  user_agent: DuckAssistBot
+  ranges: https://duckduckgo.com/duckassistbot.json
+  signature_agent: https://assistbot.duckduckgo.com
+  proof: complete
+
+- id: kagi-fetcher
+  purpose: ai-fetch
+  operator: kagi
+  user_agent: kagi-fetcher
+
+- id: chatgpt-user
+  purpose: ai-fetch
+  operator: openai
+  user_agent: ChatGPT-User
+  ranges: [https://openai.com/chatgpt-user.json, https://openai.com/chatgpt-connectors.json]
+  proof: complete
+  note: its list changes often; may ignore robots.txt
+
+- id: claude-user
+  purpose: ai-fetch
+  operator: anthropic
+  user_agent: Claude-User
+  ranges: [https://claude.com/crawling/bots.json, 160.79.104.0/21]
+  proof: complete
+  note: the prefix is Anthropic's outbound network, used by connectors
+
+- id: perplexity-user
+  purpose: ai-fetch
+  operator: perplexity
+  user_agent: Perplexity-User
+  ranges: https://www.perplexity.com/perplexity-user.json
+  proof: complete
+  note: ignores robots.txt
+
+- id: mistralai-user
+  purpose: ai-fetch
+  operator: mistral
+  user_agent: MistralAI-User
+  ranges: https://mistral.ai/mistralai-user-ips.json
+  proof: complete
+
+- id: amzn-user
+  purpose: ai-fetch
+  operator: amazon
+  user_agent: Amzn-User
+  ranges: https://developer.amazon.com/amazonbot/live-ip-addresses/
+  proof: complete
+  note: may ignore robots.txt
+
+- id: meta-externalfetcher
+  purpose: ai-fetch
+  operator: meta
+  user_agent: meta-externalfetcher
+  ranges: https://www.facebook.com/peering/geofeed
+  dns_suffix: fbsv.net
+  proof: partial
+  note: may ignore robots.txt
+
+- id: shap-user
+  purpose: ai-fetch
+  operator: parallel
+  user_agent: Shap-User
+  signature_agent: https://shap-user.parallel.ai
+  proof: partial
+
+- id: cohere-ai
+  purpose: ai-fetch
+  operator: cohere
+  user_agent: cohere-ai
+
+- id: kimi-user
+  purpose: ai-fetch
+  operator: moonshot
+  user_agent: Kimi-User
+  ranges: https://www.kimi.com/policies/kimi-user.json
+  proof: partial
+
+- id: diffbot-user
+  purpose: ai-fetch
+  operator: diffbot
+  user_agent: Diffbot-User
+
+- id: exa-user
+  purpose: ai-fetch
+  operator: exa
+  user_agent: ExaUser
+  signature_agent: https://crawler.exa.ai
+  proof: partial

@@ -1,0 +1,136 @@
+- id: azureai-searchbot
+  purpose: ai-search
+  operator: microsoft
+  user_agent: AzureAI-SearchBot
+
+- id: yandexadditional
+  purpose: ai-search
+  operator: yandex
+  user_agent: [YandexAdditional, YandexAdditionalBot]
+  dns_suffix: [yandex.ru, yandex.net, yandex.com]
+  proof: complete
+
+- id: oai-searchbot
+  purpose: ai-search
+  operator: openai
+  user_agent: OAI-SearchBot
+  ranges: https://openai.com/searchbot.json
+  proof: complete
+  note: shares prefixes with GPTBot
+
+- id: claude-searchbot
+  purpose: ai-search
+  operator: anthropic
+  user_agent: Claude-SearchBot
+  ranges: https://claude.com/crawling/bots.json
+  proof: complete
+
+- id: perplexitybot
+  purpose: ai-search
+  operator: perplexity
+  user_agent: PerplexityBot
+  ranges: https://www.perplexity.com/perplexitybot.json
+  proof: complete
+
+- id: mistralai-index
+  purpose: ai-search
+  operator: mistral
+  user_agent: MistralAI-Index
+  ranges: https://mistral.ai/mistralai-index-ips.json
+  proof: complete
+
+- id: amzn-searchbot
+  purpose: ai-search
+  operator: amazon
+  user_agent: Amzn-SearchBot
+  ranges: https://developer.amazon.com/amazonbot/searchbot-ip-addresses/
+  proof: complete
+
+- id: amazon-enterprise
+  purpose: ai-search
+  operator: amazon
+  user_agent: [amazon-kendra, amazon-QBusiness, bedrockbot]
+  note: crawls for one customer's own index
+
+- id: meta-webindexer
+  purpose: ai-search
+  operator: meta
+  user_agent: meta-webindexer
+  ranges: https://www.facebook.com/peering/geofeed
+  dns_suffix: fbsv.net
+  proof: partial
+
+- id: shapbot
+  purpose: ai-search
+  operator: parallel
+  user_agent: ShapBot
+  ranges: https://docs.parallel.ai/resources/shapbot.json
+  signature_agent: https://shapbot.parallel.ai
+  proof: complete
+
+- id: kimi-searchbot
+  purpose: ai-search
+  operator: moonshot
+  user_agent: Kimi-SearchBot
+  ranges: https://www.kimi.com/policies/kimi-searchbot.json
+  proof: partial
+
+- id: diffbot
+  purpose: ai-search
+  operator: diffbot
+  user_agent: Diffbot
+  note: says that it does not train
+
+- id: youbot
+  purpose: ai-search
+  operator: you
+  user_agent: YouBot
+  ranges: 68.67.112.0/24
+  dns_suffix: search.you.com
+  signature_agent: https://you.com
+  proof: partial
+
+- id: exasearchbot
+  purpose: ai-search
+  operator: exa
+  user_agent: ExaSearchBot
+  signature_agent: https://crawler.exa.ai
+  proof: partial
+  note: Exabot is an older, unrelated search crawler
+
+- id: tavilybot
+  purpose: ai-search
+  operator: tavily
+  user_agent: TavilyBot
+
+- id: linkupbot
+  purpose: ai-search
+  operator: linkup
+  user_agent: LinkupBot
+  ranges: https://www.linkup.so/linkupbot-ips.txt
+  proof: partial
+
+- id: iaskbot
+  purpose: ai-search
+  operator: iask
+  user_agent: [iAskBot, iaskspider]
+
+- id: andibot
+  purpose: ai-search
+  operator: andi
+  user_agent: Andibot
+
+- id: phindbot
+  purpose: ai-search
+  operator: phind
+  user_agent: PhindBot
+
+- id: linerbot
+  purpose: ai-search
+  operator: liner
+  user_agent: LinerBot
+
+- id: cloudflare-ai-search
+  purpose: ai-search
+  operator: cloudflare
+  user_agent: [Cloudflare-AI-Search, Cloudflare-AutoRAG]

@@ -1,0 +1,179 @@
+- id: google-extended
+  purpose: ai-training
+  operator: google
+  robots_name: Google-Extended
+  note: only a name in robots.txt; Googlebot fetches the pages
+
+- id: applebot-extended
+  purpose: ai-training
+  operator: apple
+  robots_name: Applebot-Extended
+  note: only a name in robots.txt; Applebot fetches the pages
+
+- id: pangubot
+  purpose: ai-training
+  operator: huawei
+  user_agent: PanguBot
+
+- id: gptbot
+  purpose: ai-training
+  operator: openai
+  user_agent: GPTBot
+  ranges: https://openai.com/gptbot.json
+  proof: complete
+
+- id: claudebot
+  purpose: ai-training
+  operator: anthropic
+  user_agent: ClaudeBot
+  ranges: https://claude.com/crawling/bots.json
+  proof: complete
+  note: one list for all three Claude crawlers
+
+- id: anthropic-ai
+  purpose: ai-training
+  operator: anthropic
+  user_agent: [anthropic-ai, Claude-Web]
+  ranges: https://claude.com/crawling/bots.json
+  proof: partial
+  robots_name: [anthropic-ai, Claude-Web]
+  note: retired names
+
+- id: mistralai-training
+  purpose: ai-training
+  operator: mistral
+  user_agent: MistralAI-Training
+
+- id: amazonbot
+  purpose: ai-training
+  operator: amazon
+  user_agent: Amazonbot
+  ranges: https://developer.amazon.com/amazonbot/ip-addresses/
+  dns_suffix: crawl.amazonbot.amazon
+  proof: list
+  note: Amazon says that it may train on it
+
+- id: meta-externalagent
+  purpose: ai-training
+  operator: meta
+  user_agent: [meta-externalagent, FacebookBot]
+  ranges: https://www.facebook.com/peering/geofeed
+  dns_suffix: fbsv.net
+  proof: partial
+  robots_name: [meta-externalagent, FacebookBot]
+  note: Meta names its network (AS32934), not a crawler list
+
+- id: ccbot
+  purpose: ai-training
+  operator: commoncrawl
+  user_agent: CCBot
+  ranges: https://index.commoncrawl.org/ccbot.json
+  dns_suffix: crawl.commoncrawl.org
+  proof: complete
+  note: an open archive, and the main source of training sets
+
+- id: bytespider
+  purpose: ai-training
+  operator: bytedance
+  user_agent: [Bytespider, imageSpider]
+  robots_name: [Bytespider, imageSpider]
+  note: ignores robots.txt
+
+- id: ai2bot
+  purpose: ai-training
+  operator: ai2
+  user_agent: [AI2Bot, Ai2Bot-Dolma]
+  robots_name: [AI2Bot, Ai2Bot-Dolma]
+
+- id: cohere-training
+  purpose: ai-training
+  operator: cohere
+  user_agent: cohere-training-data-crawler
+
+- id: deepseekbot
+  purpose: ai-training
+  operator: deepseek
+  user_agent: DeepSeekBot
+
+- id: chatglm-spider
+  purpose: ai-training
+  operator: zhipu
+  user_agent: ChatGLM-Spider
+
+- id: kimibot
+  purpose: ai-training
+  operator: moonshot
+  user_agent: KimiBot
+  ranges: https://www.kimi.com/policies/kimibot.json
+  proof: partial
+  note: Kimi's three lists are the same
+
+- id: omgili
+  purpose: ai-training
+  operator: webzio
+  user_agent: [omgili, omgilibot, Webzio-Extended]
+  robots_name: [omgili, omgilibot, Webzio-Extended]
+  note: sells crawled data
+
+- id: img2dataset
+  purpose: ai-training
+  user_agent: [img2dataset, LAIONDownloader, laion-huggingface-processor]
+  robots_name: [img2dataset, LAIONDownloader, laion-huggingface-processor]
+
+- id: timpibot
+  purpose: ai-training
+  operator: timpi
+  user_agent: Timpibot
+
+- id: cotoyogi
+  purpose: ai-training
+  operator: rois
+  user_agent: Cotoyogi
+
+- id: icc-crawler
+  purpose: ai-training
+  operator: nict
+  user_agent: ICC-Crawler
+
+- id: sbintuitionsbot
+  purpose: ai-training
+  operator: sbintuitions
+  user_agent: SBIntuitionsBot
+
+- id: friendlycrawler
+  purpose: ai-training
+  user_agent: FriendlyCrawler
+
+- id: velen
+  purpose: ai-training
+  operator: hunter
+  user_agent: VelenPublicWebCrawler
+
+- id: factset
+  purpose: ai-training
+  operator: factset
+  user_agent: Factset_spyderbot
+
+- id: iss-cyberrisk
+  purpose: ai-training
+  operator: iss
+  user_agent: ISSCyberRiskCrawler
+
+- id: sidetrade
+  purpose: ai-training
+  operator: sidetrade
+  user_agent: Sidetrade indexer bot
+
+- id: kangaroo
+  purpose: ai-training
+  user_agent: Kangaroo Bot
+
+- id: panscient
+  purpose: ai-training
+  operator: panscient
+  user_agent: [panscient.com, Panscient]
+
+- id: brightbot
+  purpose: ai-training
+  operator: brightdata
+  user_agent: Brightbot

@@ -1,0 +1,168 @@
+// Package robots reads robots.txt files and answers what they allow, by
+// RFC 9309. Like Google, it also reads the commonest slips of the pen.
+package robots
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// MaxSize is how much of a file is read: the least that RFC 9309 asks of a
+// crawler, and the most that Google reads.
+const MaxSize = 500 << 10
+
+// Path is where a site keeps its file. No rule applies to it.
+const Path = "/robots.txt"
+
+// File is a parsed robots.txt. It is safe for concurrent use.
+type File struct {
+	text      string
+	truncated bool
+	groups    []Group
+	sitemaps  []string
+}
+
+// Group is a run of User-agent lines and the rules under them.
+type Group struct {
+	Members []Member
+	Rules   []Rule // in the file's order, without those that match nothing
+	End     int    // the line of the last Allow or Disallow; 0 if there is none
+}
+
+// Member is a User-agent line.
+type Member struct {
+	Value string
+	Line  int
+}
+
+// Wildcard reports whether the line is "User-agent: *".
+func (m Member) Wildcard() bool {
+	return m.Value == "*" || len(m.Value) > 1 && m.Value[0] == '*' && strings.IndexByte(blanks, m.Value[1]) >= 0
+}
+
+// Names reports whether the line addresses the crawler of that name. What
+// follows a name is ignored, so "Googlebot/2.1" addresses Googlebot, while
+// "Googlebot-News" does not.
+func (m Member) Names(name string) bool {
+	if name == "*" {
+		return m.Wildcard()
+	}
+	return name != "" && hasPrefixFold(m.Value, name) && (len(m.Value) == len(name) || !isNameByte(m.Value[len(name)]))
+}
+
+// Parse reads a file. Any bytes will do, since crawlers skip what they cannot
+// read. Lines that end beyond MaxSize are left out.
+func Parse(data []byte) *File {
+	f := &File{truncated: len(data) > MaxSize}
+	if f.truncated {
+		// Half a rule would disallow more than the whole.
+		data = data[:max(0, bytes.LastIndexAny(data[:MaxSize+1], "\r\n"))]
+	}
+	for _, mark := range []byte("\xef\xbb\xbf") { // a part of a BOM is skipped too
+		if len(data) == 0 || data[0] != mark {
+			break
+		}
+		data = data[1:]
+	}
+	f.text = string(data)
+
+	var group *Group
+	for line := range f.Lines() {
+		switch line.Field {
+		case UserAgent:
+			if group == nil || group.End != 0 {
+				f.groups = append(f.groups, Group{})
+				group = &f.groups[len(f.groups)-1]
+			}
+			group.Members = append(group.Members, Member{line.Value, line.Number})
+		case Allow, Disallow:
+			if group == nil {
+				continue
+			}
+			group.End = line.Number
+			if rule, ok := NewRule(line.Field == Allow, line.Value); ok {
+				rule.Line = line.Number
+				group.Rules = append(group.Rules, rule)
+			}
+		case Sitemap:
+			if line.Value != "" {
+				f.sitemaps = append(f.sitemaps, line.Value)
+			}
+		}
+	}
+	return f
+}
+
+// Sitemaps returns the values of the Sitemap lines, in order.
+func (f *File) Sitemaps() []string { return slices.Clone(f.sitemaps) }
+
+// Groups returns the groups, in order. The caller must not change them.
+func (f *File) Groups() []Group { return f.groups }
+
+// Agent is a crawler as robots.txt sees it.
+type Agent struct {
+	// Names holds its own name, then those whose groups it obeys when it has none.
+	Names []string
+	// IgnoresWildcard is set for a crawler that only obeys groups that name it.
+	IgnoresWildcard bool
+}
+
+// Rules is what a file says to one crawler. It is safe for concurrent use.
+type Rules struct {
+	// Name is the name by which the groups were chosen: one of the agent's,
+	// "*", or "" if no group applies.
+	Name string
+	// Groups holds the indexes of those groups in File.Groups.
+	Groups []int
+
+	ranked []Rule
+}
+
+// For returns the rules that the agent obeys: those of all the groups that
+// have the first of its names to appear, or else those of the * groups.
+func (f *File) For(agent Agent) *Rules {
+	names := agent.Names
+	if !agent.IgnoresWildcard {
+		names = append(slices.Clip(names), "*")
+	}
+	rules := new(Rules)
+	for _, name := range names {
+		for i, group := range f.groups {
+			if slices.ContainsFunc(group.Members, func(m Member) bool { return m.Names(name) }) {
+				rules.Name = name
+				rules.Groups = append(rules.Groups, i)
+				rules.ranked = append(rules.ranked, group.Rules...)
+			}
+		}
+		if rules.Name != "" {
+			break
+		}
+	}
+	Rank(rules.ranked)
+	return rules
+}
+
+// Rank sorts rules so that the first to match a URL is the one that decides.
+func Rank(rules []Rule) {
+	slices.SortStableFunc(rules, func(a, b Rule) int { return cmp.Compare(b.Strength(), a.Strength()) })
+}
+
+// Allowed reports whether the crawler may fetch a path with its query, as it
+// stands in a URL, and which line says so. The line is 0 if no rule matches.
+func (r *Rules) Allowed(pathAndQuery string) (allowed bool, line int) {
+	target, _, _ := strings.Cut(pathAndQuery, "#")
+	if !strings.HasPrefix(target, "/") {
+		target = "/" + target
+	}
+	if target = Normalize(target); target == Path {
+		return true, 0
+	}
+	for _, rule := range r.ranked {
+		if rule.Glob.Matches(target) {
+			return rule.Allow, rule.Line
+		}
+	}
+	return true, 0
+}

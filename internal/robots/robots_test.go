@@ -111,6 +111,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte("User-agent: *\nDisallow: /a*b$\nAllow: /%61*\r\nallow /é"), "/a%2fb")
 	f.Fuzz(func(t *testing.T, data []byte, path string) {
 		file := Parse(data)
+		file.Warnings()
 		file.For(named("a")).Allowed(path)
 		target := Normalize(path)
 		for _, group := range file.Groups() {

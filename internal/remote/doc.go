@@ -1,0 +1,184 @@
+// Package remote keeps a document that somebody else publishes current: it
+// fetches it in the background, and keeps the last good copy in storage.
+package remote
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/crawlgate/crawlgate/internal/storage"
+)
+
+// Format describes one kind of document. T is stored as JSON.
+type Format[T any] struct {
+	Noun      string // for the log: "address list"
+	Folder    string // in storage
+	MaxBytes  int64
+	Redirects bool
+	// Lazy documents are not fetched until Hurry asks for one.
+	Lazy bool
+	// Parse reads a fetched body. Previous is nil the first time.
+	Parse func(body []byte, previous *T) (content *T, warnings []string, err error)
+}
+
+// Env is what one config lends to the documents that it uses.
+type Env struct {
+	Storage storage.Storage // may be nil
+	Refresh time.Duration
+	Log     *slog.Logger
+	// Changed is called when a document has new content.
+	Changed func()
+
+	// A fault in storage hits every document, and is told once.
+	toldUnreadable, toldUnwritable atomic.Bool
+}
+
+// Copy is what is known of a document at one moment. It never changes.
+type Copy[T any] struct {
+	Content    *T        // nil until a copy was read
+	Confirmed  time.Time // when the source last gave or confirmed Content
+	Attempted  time.Time // when this process last tried the source
+	Err        error     // why that try failed
+	StorageErr error     // why the stored copy could not be read or written
+	Warnings   []string
+
+	validators validators
+	fromSource bool
+	failures   int
+}
+
+// Doc is one document. It is shared by the configs that hold it, so that a
+// reload fetches nothing again.
+type Doc[T any] struct {
+	format  *Format[T]
+	source  Source
+	current atomic.Pointer[Copy[T]]
+	ready   chan struct{}
+	wake    chan struct{}
+
+	life sync.Mutex // orders Hold and Release
+	stop func()
+
+	mu      sync.Mutex
+	holders []*Env
+	hurried time.Time
+	pending chan struct{} // closed when the refresh that Hurry asked for ends
+}
+
+// New returns a document that does nothing until it is held.
+func New[T any](format *Format[T], source Source) *Doc[T] {
+	d := &Doc[T]{format: format, source: source, ready: make(chan struct{}), wake: make(chan struct{}, 1)}
+	d.current.Store(new(Copy[T]))
+	return d
+}
+
+// Source returns where the document comes from.
+func (d *Doc[T]) Source() Source { return d.source }
+
+// Current returns what is known now.
+func (d *Doc[T]) Current() *Copy[T] { return d.current.Load() }
+
+// Ready is closed once all that can be known without the network is known.
+func (d *Doc[T]) Ready() <-chan struct{} { return d.ready }
+
+// Hold keeps the document current until Release. The latest holder's Env is
+// the one in force.
+func (d *Doc[T]) Hold(env *Env) {
+	d.life.Lock()
+	defer d.life.Unlock()
+	d.mu.Lock()
+	d.holders = append(d.holders, env)
+	d.mu.Unlock()
+	if d.stop != nil {
+		d.poke()
+		return
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { d.run(ctx) })
+	d.stop = func() { cancel(); running.Wait() }
+}
+
+// Release undoes Hold. The last one ends the background work.
+func (d *Doc[T]) Release(env *Env) {
+	d.life.Lock()
+	defer d.life.Unlock()
+	if held := d.envs(); len(held) == 1 && held[0] == env {
+		d.stop()
+		d.stop = nil
+	}
+	d.mu.Lock()
+	d.holders = slices.DeleteFunc(d.holders, func(e *Env) bool { return e == env })
+	d.mu.Unlock()
+	d.poke()
+}
+
+// Hurry brings the next refresh forward, at most once in the given time, and
+// never while the source is failing. Asking for the first copy does not count.
+// The channel is closed when that refresh has ended, and is nil if there is
+// none to wait for.
+func (d *Doc[T]) Hurry(once time.Duration) <-chan struct{} {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	c := d.Current()
+	if d.pending != nil || c.Err != nil || time.Since(d.hurried) < once {
+		return d.pending
+	}
+	if c.Content != nil {
+		d.hurried = time.Now()
+	}
+	d.pending = make(chan struct{})
+	d.poke()
+	return d.pending
+}
+
+// Settle waits until the document has content, or has failed to get any.
+func (d *Doc[T]) Settle(ctx context.Context) {
+	select {
+	case <-d.ready:
+	case <-ctx.Done():
+		return
+	}
+	if wait, _ := d.due(); wait > 0 {
+		return
+	}
+	if done := d.Hurry(0); done != nil {
+		select {
+		case <-done:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (d *Doc[T]) poke() {
+	select {
+	case d.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (d *Doc[T]) envs() []*Env {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.holders)
+}
+
+func (d *Doc[T]) env() *Env {
+	envs := d.envs()
+	return envs[len(envs)-1]
+}
+
+func (d *Doc[T]) publish(c *Copy[T]) {
+	if d.current.Swap(c).Content == c.Content {
+		return
+	}
+	for _, env := range d.envs() {
+		if env.Changed != nil {
+			env.Changed()
+		}
+	}
+}

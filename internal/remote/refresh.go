@@ -1,0 +1,188 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/crawlgate/crawlgate/internal/storage"
+)
+
+const (
+	firstRetry = 15 * time.Second
+	lastRetry  = time.Hour
+	never      = time.Duration(math.MaxInt64)
+)
+
+// ReadNow reads an owner's own file, so that a mistake in it can stop a
+// config from loading. It must come before Hold.
+func (d *Doc[T]) ReadNow() error {
+	c := d.fetch(context.Background())
+	d.current.Store(c)
+	return c.Err
+}
+
+func (d *Doc[T]) run(ctx context.Context) {
+	select {
+	case <-d.ready:
+	default:
+		d.warmUp(ctx)
+		close(d.ready)
+	}
+	for ctx.Err() == nil {
+		wait, hurried := d.due()
+		if wait <= 0 {
+			d.refresh(ctx, hurried)
+			continue
+		}
+		if wait < never {
+			wait += rand.N(wait/20 + 1) // so that one node of a fleet comes first
+		}
+		select {
+		case <-time.After(wait):
+		case <-d.wake:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// warmUp reads what needs no network.
+func (d *Doc[T]) warmUp(ctx context.Context) {
+	if d.source.Own() {
+		d.tell(new(Copy[T]), d.Current())
+		return
+	}
+	d.adopt(ctx)
+	if d.source.file != "" && (!d.format.Lazy || d.Current().Content != nil) {
+		d.refresh(ctx, true)
+	}
+}
+
+// due returns how long the next refresh is away, and whether Hurry asked for it.
+func (d *Doc[T]) due() (wait time.Duration, hurried bool) {
+	d.mu.Lock()
+	hurried = d.pending != nil
+	d.mu.Unlock()
+	c, refresh := d.Current(), d.env().Refresh
+	switch {
+	case hurried:
+		return 0, c.Content != nil
+	case c.Err != nil:
+		wait = min(min(firstRetry, refresh)<<min(c.failures-1, 16), lastRetry)
+		if status, ok := errors.AsType[statusError](c.Err); ok {
+			wait = max(wait, status.retryAfter)
+		}
+		return time.Until(c.Attempted.Add(wait)), false
+	case c.Content == nil && d.format.Lazy:
+		return never, false
+	case !c.fromSource:
+		return 0, false
+	}
+	return time.Until(c.Confirmed.Add(refresh)), false
+}
+
+// refresh tries the source, unless another node of the fleet just has.
+func (d *Doc[T]) refresh(ctx context.Context, regardless bool) {
+	defer d.endHurry()
+	env := d.env()
+	stored := env.Storage != nil && !d.source.Own()
+	if stored && d.source.url != "" {
+		defer storage.TryLock(ctx, env.Storage, d.key(), lockWait)()
+		if d.adopt(ctx) && !regardless {
+			if c := d.Current(); c.fromSource && time.Since(c.Confirmed) < env.Refresh {
+				return
+			}
+		}
+	}
+	before, c := d.Current(), d.fetch(ctx)
+	if ctx.Err() != nil {
+		return
+	}
+	d.publish(c)
+	d.endHurry() // nobody need wait for storage
+	d.tell(before, c)
+	if stored && c.Err == nil {
+		err := d.save(ctx, d.env().Storage, c)
+		if ctx.Err() != nil {
+			return
+		}
+		if told := env.toldUnwritable.Swap(err != nil); err != nil && !told {
+			env.Log.Warn("cannot write to storage; a restart will have to fetch again", "error", err.Error())
+		}
+		d.noteStorage(err)
+	}
+}
+
+func (d *Doc[T]) endHurry() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.pending != nil {
+		close(d.pending)
+		d.pending = nil
+	}
+}
+
+// fetch returns the copy that follows from one try at the source.
+func (d *Doc[T]) fetch(ctx context.Context) *Copy[T] {
+	c := *d.Current()
+	body, latest, err := d.source.read(ctx, c.validators, d.format.MaxBytes, d.format.Redirects)
+	if err == nil {
+		var content *T
+		var warnings []string
+		if content, warnings, err = d.format.Parse(body, c.Content); err == nil {
+			c.Content, c.Warnings, c.validators = content, warnings, latest
+		}
+	}
+	c.Attempted = time.Now()
+	if err != nil && !errors.Is(err, errNotModified) {
+		c.Err = err
+		c.failures++
+	} else {
+		c.Confirmed, c.fromSource, c.Err, c.failures = c.Attempted, true, nil, 0
+	}
+	return &c
+}
+
+// adopt takes the stored copy if it is newer than ours, and reports whether it did.
+func (d *Doc[T]) adopt(ctx context.Context) bool {
+	env := d.env()
+	if env.Storage == nil {
+		return false
+	}
+	c, err := d.load(ctx, env.Storage)
+	if err != nil && ctx.Err() == nil {
+		if !env.toldUnreadable.Swap(true) {
+			env.Log.Warn("cannot read from storage; fetching instead", "error", err.Error())
+		}
+		d.noteStorage(err)
+	}
+	if ours := d.Current(); c == nil || !c.Confirmed.After(ours.Confirmed.Round(0)) || ours.Content != nil && !c.fromSource {
+		return false
+	}
+	d.publish(c)
+	return true
+}
+
+func (d *Doc[T]) noteStorage(err error) {
+	c := *d.Current()
+	c.StorageErr = err
+	d.publish(&c)
+}
+
+// tell logs what changed for the worse or the better, and nothing that lasts.
+func (d *Doc[T]) tell(before, after *Copy[T]) {
+	log := d.env().Log.With("url", d.source.String())
+	switch {
+	case after.Err != nil && before.Err == nil:
+		log.Warn("cannot fetch "+d.format.Noun, "error", after.Err.Error(), "has_copy", after.Content != nil)
+	case after.Err == nil && before.Err != nil:
+		log.Info(d.format.Noun + " fetched again")
+	case after.Err == nil:
+		log.Debug(d.format.Noun + " is current")
+	}
+	if len(after.Warnings) > 0 && len(before.Warnings) == 0 {
+		log.Warn("left out part of "+d.format.Noun, "entries", after.Warnings)
+	}
+}

@@ -1,0 +1,81 @@
+package accesslog
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A clock reads the times of one log. It remembers the last day of a combined
+// log, since time.Parse would take longer than the rest of the line.
+type clock struct {
+	day, zone string
+	midnight  time.Time
+}
+
+const commonLayout = "02/Jan/2006:15:04:05 -0700"
+
+// layouts are Caddy's time_format values. Its "wall" times are in UTC.
+var layouts = []string{"2006/01/02 15:04:05", time.RFC3339, "2006-01-02T15:04:05Z0700", commonLayout, time.DateTime}
+
+func (c *clock) read(s string) (time.Time, bool) {
+	if len(s) == len(commonLayout) && s[2] == '/' && s[11] == ':' {
+		return c.readCommon(s)
+	}
+	if len(s) > 4 && isDigit(s[4]) || strings.Contains(s, "e+") {
+		return readUnix(s)
+	}
+	for i, layout := range layouts {
+		if i == 0 && (len(s) < 5 || s[4] != '/') {
+			continue
+		}
+		if t, err := time.Parse(layout, s); err == nil {
+			return t.UTC(), plausible(t)
+		}
+	}
+	return time.Time{}, false
+}
+
+func (c *clock) readCommon(s string) (time.Time, bool) {
+	if day, zone := s[:12], s[20:]; day != c.day || zone != c.zone {
+		midnight, err := time.Parse(commonLayout, day+"00:00:00"+zone)
+		if err != nil || !plausible(midnight) {
+			return time.Time{}, false
+		}
+		c.day, c.zone, c.midnight = day, zone, midnight.UTC()
+	}
+	hour, okHour := number(s[12:14])
+	minute, okMinute := number(s[15:17])
+	second, okSecond := number(s[18:20])
+	ok := okHour && okMinute && okSecond && hour < 24 && minute < 60 && second <= 60
+	return c.midnight.Add(time.Duration(hour*3600+minute*60+second) * time.Second), ok
+}
+
+// readUnix tells seconds, milliseconds and nanoseconds apart by their size.
+func readUnix(s string) (time.Time, bool) {
+	n, err := strconv.ParseFloat(s, 64)
+	if err != nil || n < 0 || n > 9e18 {
+		return time.Time{}, false
+	}
+	for n > 1e11 {
+		n /= 1000
+	}
+	t := time.UnixMicro(int64(n * 1e6)).UTC()
+	return t, plausible(t)
+}
+
+// plausible keeps times within 1970 to 2200.
+func plausible(t time.Time) bool { return t.Unix() >= 0 && t.Unix() < 7_258_118_400 }
+
+// setDuration reads seconds, or Caddy's other duration formats. A whole number
+// of more than 1,000 is taken for nanoseconds.
+func (e *Entry) setDuration(s string) {
+	if nanos, ok := number(s); ok && nanos > 1000 {
+		e.Duration, e.HasDuration = time.Duration(nanos), true
+	} else if strings.HasSuffix(s, "s") {
+		d, err := time.ParseDuration(s)
+		e.Duration, e.HasDuration = d, err == nil && d >= 0
+	} else if seconds, err := strconv.ParseFloat(s, 64); err == nil && seconds >= 0 && seconds < 1e9 {
+		e.Duration, e.HasDuration = time.Duration(seconds*1e9), true
+	}
+}

@@ -1,10 +1,40 @@
 package catalog
 
-// hintsAtBot is the quick test on each word that decides whether saysBot is
-// worth running.
+import "strings"
+
+// This file guesses whether a User-Agent that holds no token is a bot all the
+// same. Taking a person for a bot is far worse than missing a bot, so it
+// accepts only the two ways in which bots announce themselves: the contact
+// form "compatible; Name; +URL", and a name that ends in "bot" or the like, in
+// a place where no phone, app or web address would put one.
+
+// botEndings end the names of bots.
+var botEndings = []string{"bot", "crawl", "crawler", "scraper", "spider"}
+
+// notBots have such an ending, and are a make of phone, or surnames.
+var notBots = []string{"abbot", "cabot", "cubot", "talbot"}
+
+// personalWords show a phone, or an app on a person's computer. Apps are
+// called anything (Tweetbot, iRobot, Spider Solitaire), so there a name says
+// nothing.
+var personalWords = []string{
+	"android", "cfnetwork", "dalvik", "darwin", "electron", "harmonyos", "iemobile", "ios", "ipad",
+	"ipados", "iphone", "ipod", "kaios", "macos", "midp", "mobile", "okhttp", "tizen", "tvos", "watchos",
+}
+
+// hintsAtBot is the quick test, on the last bytes of each word, without which
+// saysBot cannot be true. No word of a common browser passes it.
 func hintsAtBot(tail uint64) bool {
+	const (
+		bot        = 'b'<<16 | 'o'<<8 | 't'
+		crawl      = 'a'<<16 | 'w'<<8 | 'l'
+		crawler    = 'l'<<16 | 'e'<<8 | 'r'
+		scraper    = 'p'<<16 | 'e'<<8 | 'r'
+		spider     = 'd'<<16 | 'e'<<8 | 'r'
+		compatible = 'b'<<16 | 'l'<<8 | 'e'
+	)
 	switch tail & 0xffffff {
-	case 'd'<<16 | 'e'<<8 | 'r', 'l'<<16 | 'e'<<8 | 'r':
+	case bot, crawl, crawler, scraper, spider, compatible:
 		return true
 	}
 	return false
@@ -12,10 +42,103 @@ func hintsAtBot(tail uint64) bool {
 
 // saysBot reports whether a User-Agent says that it is a bot.
 func saysBot(ua string) bool {
-	for i := range len(ua) {
-		if hasPrefixFold(ua[i:], "crawler") {
+	var named, personal bool
+	platformEnd := endOfPlatform(ua)
+	for start := 0; start < len(ua); {
+		if inAddress := addressLength(ua, start); inAddress > 0 {
+			start += inAddress
+			continue
+		}
+		end, _ := scanWord(ua, start)
+		switch word := ua[start:end]; {
+		case word == "":
+		case equalFold(word, "compatible"):
+			if announcesBot(ua[end:]) {
+				return true
+			}
+		case isBotName(word):
+			// Among the details of a device, only Name/version is a program.
+			named = named || start >= platformEnd || strings.HasPrefix(ua[end:], "/")
+		case isOneOf(word, personalWords):
+			personal = true
+		}
+		start = end + 1
+	}
+	return named && !personal
+}
+
+// announcesBot reports whether what follows the word "compatible" is a bot's
+// name, or any name and then a contact URL marked with a plus.
+func announcesBot(s string) bool {
+	s, ok := strings.CutPrefix(s, ";")
+	if !ok {
+		return false
+	}
+	nameEnd := strings.IndexAny(s, ";()")
+	if nameEnd < 0 {
+		nameEnd = len(s)
+	}
+	name := strings.TrimLeft(s[:nameEnd], " +")
+	if hasPrefixFold(name, "msie") {
+		return false
+	}
+	firstEnd, _ := scanWord(name, 0)
+	return isBotName(name[:firstEnd]) || strings.Contains(name, " +http") ||
+		strings.HasPrefix(strings.TrimLeft(s[nameEnd:], "; ("), "+http")
+}
+
+// endOfPlatform returns where a browser's first comment ends. It holds the
+// system, the device's model and, in Internet Explorer, whatever toolbars and
+// employers have added. It is 0 if the User-Agent has no such comment.
+func endOfPlatform(ua string) int {
+	if !hasPrefixFold(ua, "mozilla/") && !hasPrefixFold(ua, "opera/") {
+		return 0
+	}
+	product, comment, _ := strings.Cut(ua, "(")
+	comment, _, _ = strings.Cut(comment, ")")
+	if hasPrefixFold(comment, "compatible") && !strings.Contains(comment, "MSIE") {
+		return 0
+	}
+	return len(product) + 1 + len(comment)
+}
+
+// addressLength returns the length of the URL, domain or e-mail address that
+// begins at start, or 0. WordPress and many apps send their owner's, and
+// robot-shop.example is no robot.
+func addressLength(ua string, start int) int {
+	const separators = " \t;,()[]"
+	if start > 0 && strings.IndexByte(separators, ua[start-1]) < 0 {
+		return 0
+	}
+	field := ua[start:]
+	if end := strings.IndexAny(field, separators); end >= 0 {
+		field = field[:end]
+	}
+	name, _, _ := strings.Cut(field, "/")
+	dot := strings.LastIndexByte(name, '.')
+	isDomain := dot > 0 && dot+1 < len(name) && wordBytes[name[dot+1]] >= 'a'
+	if isDomain || strings.Contains(field, "@") || strings.Contains(field, "://") {
+		return len(field)
+	}
+	return 0
+}
+
+func isBotName(word string) bool {
+	for _, ending := range botEndings {
+		if len(word) >= len(ending) && hasPrefixFold(word[len(word)-len(ending):], ending) {
+			return !isOneOf(word, notBots)
+		}
+	}
+	return false
+}
+
+func isOneOf(word string, lower []string) bool {
+	for _, candidate := range lower {
+		if equalFold(word, candidate) {
 			return true
 		}
 	}
 	return false
 }
+
+func equalFold(s, lower string) bool { return len(s) == len(lower) && hasPrefixFold(s, lower) }

@@ -1,3 +1,6 @@
+# Agents that act for a person.
+# The format and the sources are in docs/crawlers.md.
+
 - id: google-agent
   purpose: ai-agent
   operator: google
@@ -60,3 +63,27 @@
   signature_agent: https://www.browserbase.com
   proof: partial
   note: a browser's User-Agent
+
+# The rest are known by name alone, in order of id.
+
+- id: amazon-bedrock-agentcore-browser
+  purpose: ai-agent
+  operator: amazon
+  user_agent: Amazon-Bedrock-AgentCore-Browser
+  source: crawler-user-agents
+
+- id: devin
+  purpose: ai-agent
+  user_agent: Devin
+  source: ai.robots.txt
+
+- id: opencode
+  purpose: ai-agent
+  user_agent: opencode
+  source: ai.robots.txt
+  note: runs on the user's machine
+
+- id: twinagent
+  purpose: ai-agent
+  user_agent: TwinAgent
+  source: ai.robots.txt

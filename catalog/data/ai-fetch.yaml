@@ -1,7 +1,10 @@
+# Bots that fetch a page that a person asked for.
+# The format and the sources are in docs/crawlers.md.
+
 - id: google-cloudvertexbot
   purpose: ai-fetch
   operator: google
-  user_agent: Google-CloudVertexBot
+  user_agent: [Google-CloudVertexBot, CloudVertexBot]
   ranges: https://developers.google.com/static/crawling/ipranges/common-crawlers.json
   dns_suffix: googlebot.com
   proof: complete
@@ -10,7 +13,7 @@
 - id: google-notebook
   purpose: ai-fetch
   operator: google
-  user_agent: [Google-NotebookLM, Google-GeminiNotebook]
+  user_agent: [Google-NotebookLM, Google-GeminiNotebook, NotebookLM]
   ranges: https://developers.google.com/static/crawling/ipranges/user-triggered-fetchers-google.json
   dns_suffix: google.com
   proof: partial
@@ -114,3 +117,67 @@
   user_agent: ExaUser
   signature_agent: https://crawler.exa.ai
   proof: partial
+
+# The rest are known by name alone, in order of id.
+
+- id: ai2bot-deepresearcheval
+  purpose: ai-fetch
+  operator: ai2
+  user_agent: AI2Bot-DeepResearchEval
+  source: ai.robots.txt
+
+- id: bigsur-ai
+  purpose: ai-fetch
+  user_agent: bigsur.ai
+  source: ai.robots.txt
+
+- id: geisthaus-pagefetcher
+  purpose: ai-fetch
+  user_agent: GeistHaus-PageFetcher
+  source: ai.robots.txt
+
+- id: google-firebase
+  purpose: ai-fetch
+  operator: google
+  user_agent: Google-Firebase
+  source: ai.robots.txt
+
+- id: klaviyoaibot
+  purpose: ai-fetch
+  operator: klaviyo
+  user_agent: KlaviyoAIBot
+  source: ai.robots.txt
+
+- id: poggio-citations
+  purpose: ai-fetch
+  user_agent: Poggio-Citations
+  source: ai.robots.txt
+
+- id: qualifiedbot
+  purpose: ai-fetch
+  user_agent: QualifiedBot
+  source: ai.robots.txt
+
+- id: tabstack
+  purpose: ai-fetch
+  operator: mozilla
+  user_agent: Tabstack
+  robots_name: Mozilla-Tabstack
+  source: ai.robots.txt
+
+- id: tongyibot
+  purpose: ai-fetch
+  operator: alibaba
+  user_agent: TongyiBot
+  source: ai.robots.txt
+
+- id: useai
+  purpose: ai-fetch
+  user_agent: UseAI
+  source: ai.robots.txt
+
+- id: yiyanbot
+  purpose: ai-fetch
+  operator: baidu
+  user_agent: YiyanBot
+  source: ai.robots.txt

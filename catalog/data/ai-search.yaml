@@ -1,3 +1,6 @@
+# Crawlers that index for AI answers.
+# The format and the sources are in docs/crawlers.md.
+
 - id: azureai-searchbot
   purpose: ai-search
   operator: microsoft
@@ -134,3 +137,57 @@
   purpose: ai-search
   operator: cloudflare
   user_agent: [Cloudflare-AI-Search, Cloudflare-AutoRAG]
+
+# The rest are known by name alone, in order of id.
+
+- id: addsearchbot
+  purpose: ai-search
+  user_agent: AddSearchBot
+  source: ai.robots.txt
+
+- id: aiwebindex
+  purpose: ai-search
+  user_agent: AIWebIndex
+  source: ai.robots.txt
+
+- id: anomura
+  purpose: ai-search
+  user_agent: Anomura
+  source: ai.robots.txt
+
+- id: aranet-searchbot
+  purpose: ai-search
+  user_agent: Aranet-SearchBot
+  source: ai.robots.txt
+
+- id: atlassian-bot
+  purpose: ai-search
+  operator: atlassian
+  user_agent: atlassian-bot
+  source: ai.robots.txt
+
+- id: channel3bot
+  purpose: ai-search
+  user_agent: Channel3Bot
+  source: ai.robots.txt
+
+- id: henkbot
+  purpose: ai-search
+  user_agent: HenkBot
+  source: ai.robots.txt
+
+- id: kendrabot
+  purpose: ai-search
+  operator: amazon
+  user_agent: KendraBot
+  source: crawler-user-agents
+
+- id: querit-searchbot
+  purpose: ai-search
+  user_agent: [Querit-SearchBot, QueritBot]
+  source: ai.robots.txt
+
+- id: zanistabot
+  purpose: ai-search
+  user_agent: ZanistaBot
+  source: ai.robots.txt

@@ -1,3 +1,7 @@
+# Crawlers that train on pages, or sell them for that.
+# These are blocked by default: add one only where its source plainly says so.
+# The format and the sources are in docs/crawlers.md.
+
 - id: google-extended
   purpose: ai-training
   operator: google

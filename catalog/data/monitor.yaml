@@ -1,3 +1,6 @@
+# Bots that check uptime, speed, links or compliance.
+# The format and the sources are in docs/crawlers.md.
+
 - id: lighthouse
   purpose: monitor
   operator: google
@@ -21,6 +24,509 @@
 - id: betterstack
   purpose: monitor
   operator: betterstack
-  user_agent: [Better Uptime Bot, Better Stack]
+  user_agent: [Better Uptime Bot, Better Stack, BetterUptimeBot]
   ranges: https://uptime.betterstack.com/ips.txt
   proof: partial
+
+# The rest are known by name alone, in order of id.
+
+- id: alertsite
+  purpose: monitor
+  user_agent: AlertSite
+  source: crawler-user-agents
+
+- id: amazon-route53-health-check-service
+  purpose: monitor
+  operator: amazon
+  user_agent: Amazon-Route53-Health-Check-Service
+
+- id: baidu-yunguance
+  purpose: monitor
+  operator: baidu
+  user_agent: Baidu-YunGuanCe
+  source: crawler-user-agents
+
+- id: binarycanary
+  purpose: monitor
+  user_agent: BinaryCanary
+  source: crawler-user-agents
+
+- id: blackbox-exporter
+  purpose: monitor
+  user_agent: Blackbox Exporter
+  source: crawler-user-agents
+
+- id: brokenlinkcheck-com
+  purpose: monitor
+  user_agent: brokenlinkcheck.com
+  source: crawler-user-agents
+
+- id: catchpoint
+  purpose: monitor
+  user_agent: Catchpoint
+  source: crawler-user-agents
+
+- id: check-http
+  purpose: monitor
+  user_agent: check_http
+  source: crawler-user-agents
+
+- id: checkhost
+  purpose: monitor
+  user_agent: CheckHost
+  source: crawler-user-agents
+
+- id: checkly
+  purpose: monitor
+  user_agent: Checkly
+  source: crawler-user-agents
+
+- id: cloudflare-healthchecks
+  purpose: monitor
+  operator: cloudflare
+  user_agent: [Cloudflare-Healthchecks, Cloudflare-Traffic-Manager]
+  source: crawler-user-agents
+
+- id: consul-health-check
+  purpose: monitor
+  user_agent: Consul Health Check
+
+- id: cookiebot
+  purpose: monitor
+  user_agent: Cookiebot
+  source: crawler-user-agents
+
+- id: cookiehub
+  purpose: monitor
+  user_agent: [CookieHubScan, CookieHubVerify, CookieHub Bot]
+  source: crawler-user-agents
+
+- id: cookieyesbot
+  purpose: monitor
+  user_agent: CookieYesbot
+  source: crawler-user-agents
+
+- id: dareboost
+  purpose: monitor
+  user_agent: DareBoost
+  source: crawler-user-agents
+
+- id: datadog
+  purpose: monitor
+  user_agent: [Datadog Agent, Datadog Synthetic, DatadogSynthetics]
+  source: crawler-user-agents
+
+- id: dead-link-checker
+  purpose: monitor
+  user_agent: [Dead Link Checker, deadlinkchecker.com]
+  source: crawler-user-agents
+
+- id: detectify
+  purpose: monitor
+  user_agent: Detectify
+  source: crawler-user-agents
+  note: scans at the site owner's request
+
+- id: dotcom-monitor
+  purpose: monitor
+  user_agent: Dotcom-Monitor
+  source: crawler-user-agents
+
+- id: downnotifier
+  purpose: monitor
+  user_agent: downnotifier.com
+  source: crawler-user-agents
+
+- id: downtimedetector
+  purpose: monitor
+  user_agent: DowntimeDetector
+  source: crawler-user-agents
+
+- id: dratabot
+  purpose: monitor
+  user_agent: [Dratabot, DrataAutopilot]
+  source: crawler-user-agents
+
+- id: dubbotbot
+  purpose: monitor
+  user_agent: Dubbotbot
+  source: crawler-user-agents
+
+- id: elb-healthchecker
+  purpose: monitor
+  operator: amazon
+  user_agent: ELB-HealthChecker
+
+- id: elmah-io
+  purpose: monitor
+  user_agent: elmah.io
+  source: crawler-user-agents
+
+- id: evouptimebot
+  purpose: monitor
+  user_agent: EvoUptimeBot
+  source: crawler-user-agents
+
+- id: feedvalidator
+  purpose: monitor
+  user_agent: FeedValidator
+  source: crawler-user-agents
+
+- id: freewebmonitoring
+  purpose: monitor
+  user_agent: FreeWebMonitoring
+  source: crawler-user-agents
+
+- id: freshpingbot
+  purpose: monitor
+  user_agent: FreshpingBot
+  source: crawler-user-agents
+
+- id: ghost-inspector
+  purpose: monitor
+  user_agent: Ghost Inspector
+  source: crawler-user-agents
+
+- id: googlehc
+  purpose: monitor
+  operator: google
+  user_agent: GoogleHC
+
+- id: googlestackdrivermonitoring
+  purpose: monitor
+  operator: google
+  user_agent: GoogleStackdriverMonitoring
+  source: crawler-user-agents
+
+- id: gotsitemonitor
+  purpose: monitor
+  user_agent: GotSiteMonitor.com
+  source: crawler-user-agents
+
+- id: grafana-synthetic
+  purpose: monitor
+  user_agent: synthetic-monitoring-agent
+  source: crawler-user-agents
+
+- id: hardenize
+  purpose: monitor
+  user_agent: Hardenize
+  source: crawler-user-agents
+
+- id: hetrixtools
+  purpose: monitor
+  user_agent: HetrixTools
+  source: crawler-user-agents
+
+- id: honeybadger
+  purpose: monitor
+  user_agent: [Honeybadger Uptime Check, HoneybadgerBot]
+  source: crawler-user-agents
+
+- id: hosttracker
+  purpose: monitor
+  user_agent: HostTracker
+  source: crawler-user-agents
+
+- id: hstspreload-bot
+  purpose: monitor
+  user_agent: hstspreload-bot
+  source: crawler-user-agents
+
+- id: hydrozen-io
+  purpose: monitor
+  user_agent: Hydrozen.io
+  source: crawler-user-agents
+
+- id: internetvista
+  purpose: monitor
+  user_agent: internetVista
+  source: crawler-user-agents
+
+- id: isdownbot
+  purpose: monitor
+  user_agent: IsDownBot
+  source: crawler-user-agents
+
+- id: iubenda-radar
+  purpose: monitor
+  user_agent: iubenda-radar
+  source: crawler-user-agents
+
+- id: jetmon
+  purpose: monitor
+  operator: automattic
+  user_agent: jetmon
+  source: crawler-user-agents
+
+- id: kube-probe
+  purpose: monitor
+  user_agent: kube-probe
+
+- id: linktiger
+  purpose: monitor
+  user_agent: LinkTiger
+  source: crawler-user-agents
+
+- id: linkwalker
+  purpose: monitor
+  user_agent: LinkWalker
+  source: crawler-user-agents
+
+- id: logicmonitor
+  purpose: monitor
+  user_agent: LogicMonitor
+  source: crawler-user-agents
+
+- id: monitis
+  purpose: monitor
+  user_agent: monitis
+  source: crawler-user-agents
+
+- id: monitoring360bot
+  purpose: monitor
+  user_agent: monitoring360bot
+  source: crawler-user-agents
+
+- id: monsidobot
+  purpose: monitor
+  user_agent: [Monsidobot, Monsido]
+  source: crawler-user-agents
+
+- id: monspark
+  purpose: monitor
+  user_agent: MonSpark
+  source: crawler-user-agents
+
+- id: montastic
+  purpose: monitor
+  user_agent: [MontasticMonitor, montastic-monitor]
+  source: crawler-user-agents
+
+- id: mxtoolbox
+  purpose: monitor
+  user_agent: MxToolbox
+  source: crawler-user-agents
+
+- id: netumo
+  purpose: monitor
+  user_agent: Netumo
+  source: crawler-user-agents
+
+- id: netvigie
+  purpose: monitor
+  user_agent: NETVIGIE
+  source: crawler-user-agents
+
+- id: newrelic
+  purpose: monitor
+  user_agent: [NewRelicSynthetics, NewRelicPinger, NewRelicbot]
+  source: crawler-user-agents
+
+- id: nixstatsbot
+  purpose: monitor
+  user_agent: NIXStatsbot
+  source: crawler-user-agents
+
+- id: nodeping
+  purpose: monitor
+  user_agent: NodePing
+  source: crawler-user-agents
+
+- id: ohdear
+  purpose: monitor
+  user_agent: OhDear
+  source: crawler-user-agents
+
+- id: onlineornot
+  purpose: monitor
+  user_agent: OnlineOrNot.com
+  source: crawler-user-agents
+
+- id: panopta
+  purpose: monitor
+  user_agent: Panopta
+  source: crawler-user-agents
+
+- id: pingadmin-ru
+  purpose: monitor
+  user_agent: PingAdmin.Ru
+  source: crawler-user-agents
+
+- id: pingping-io
+  purpose: monitor
+  user_agent: pingping.io
+  source: crawler-user-agents
+
+- id: poduptime
+  purpose: monitor
+  user_agent: Poduptime
+  source: crawler-user-agents
+
+- id: probelyspdr
+  purpose: monitor
+  user_agent: ProbelySPDR
+  source: crawler-user-agents
+  note: scans at the site owner's request
+
+- id: prtg
+  purpose: monitor
+  user_agent: [PRTG Network Monitor, PRTGCloudBot]
+  source: crawler-user-agents
+
+- id: pulsetic
+  purpose: monitor
+  user_agent: pulsetic.com
+  source: crawler-user-agents
+
+- id: rackspace-monitoring
+  purpose: monitor
+  user_agent: Rackspace Monitoring
+  source: crawler-user-agents
+
+- id: ruxitsynthetic
+  purpose: monitor
+  user_agent: RuxitSynthetic
+  source: crawler-user-agents
+
+- id: sansec
+  purpose: monitor
+  user_agent: Sansec Security Monitor
+  source: crawler-user-agents
+
+- id: schema-markup-validator
+  purpose: monitor
+  user_agent: Schema-Markup-Validator
+  source: crawler-user-agents
+
+- id: securityheaders
+  purpose: monitor
+  user_agent: SecurityHeaders
+  source: crawler-user-agents
+
+- id: sentryuptimebot
+  purpose: monitor
+  user_agent: SentryUptimeBot
+  source: crawler-user-agents
+
+- id: serverdensity
+  purpose: monitor
+  user_agent: [ServerDensity, Server Density]
+  source: crawler-user-agents
+
+- id: silktide
+  purpose: monitor
+  user_agent: Silktide
+  source: crawler-user-agents
+
+- id: site24x7
+  purpose: monitor
+  user_agent: Site24x7
+  source: crawler-user-agents
+
+- id: sitelock
+  purpose: monitor
+  user_agent: SiteLock
+  source: crawler-user-agents
+
+- id: siteuptime
+  purpose: monitor
+  user_agent: SiteUptime.com
+  source: crawler-user-agents
+
+- id: ssl-labs
+  purpose: monitor
+  user_agent: SSL Labs
+  source: crawler-user-agents
+
+- id: statuscake
+  purpose: monitor
+  user_agent: StatusCake
+  source: crawler-user-agents
+
+- id: testomatobot
+  purpose: monitor
+  user_agent: Testomatobot
+  source: crawler-user-agents
+
+- id: thousandeyes
+  purpose: monitor
+  user_agent: ThousandEyes
+  source: crawler-user-agents
+
+- id: updown-io
+  purpose: monitor
+  user_agent: updown.io
+  source: crawler-user-agents
+
+- id: uptime-kuma
+  purpose: monitor
+  user_agent: Uptime-Kuma
+  source: crawler-user-agents
+
+- id: uptimebot
+  purpose: monitor
+  user_agent: Uptimebot
+  source: crawler-user-agents
+
+- id: uptimia
+  purpose: monitor
+  user_agent: Uptimia
+  source: crawler-user-agents
+
+- id: uptrends
+  purpose: monitor
+  user_agent: uptrends
+  source: crawler-user-agents
+
+- id: w3c
+  purpose: monitor
+  user_agent:
+    - W3C_Validator
+    - W3C_CSS_Validator
+    - W3C-checklink
+    - W3C-mobileOK
+    - W3C_I18n-Checker
+    - W3C_Unicorn
+    - Validator.nu
+  source: crawler-user-agents
+
+- id: watchmouse
+  purpose: monitor
+  user_agent: WatchMouse
+  source: crawler-user-agents
+
+- id: webpagetest
+  purpose: monitor
+  user_agent: PTST
+  source: crawler-user-agents
+
+- id: websitepulse
+  purpose: monitor
+  user_agent: websitepulse
+  source: crawler-user-agents
+
+- id: wedos
+  purpose: monitor
+  user_agent: WEDOS OnLine monitoring
+  source: crawler-user-agents
+
+- id: wormlybot
+  purpose: monitor
+  user_agent: WormlyBot
+  source: crawler-user-agents
+
+- id: wpmudev-monitor
+  purpose: monitor
+  user_agent: [WPMUDEV Uptime Monitor, WPMU DEV Broken Link Checker]
+  source: crawler-user-agents
+
+- id: xenu-link-sleuth
+  purpose: monitor
+  user_agent: Xenu Link Sleuth
+  source: crawler-user-agents
+
+- id: zabbix
+  purpose: monitor
+  user_agent: Zabbix
+  source: crawler-user-agents

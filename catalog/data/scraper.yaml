@@ -1,3 +1,7 @@
+# Tools and crawlers that copy content wholesale.
+# These are blocked by default: add one only where its source plainly says so.
+# The format and the sources are in docs/crawlers.md.
+
 - id: imagesiftbot
   purpose: scraper
   operator: hive
@@ -35,3 +39,35 @@
 - id: email-harvesters
   purpose: scraper
   user_agent: [EmailCollector, EmailSiphon, EmailWolf, ExtractorPro]
+
+# The rest are known by name alone, in order of id.
+
+- id: agenttimes
+  purpose: scraper
+  user_agent: AgentTimes
+  source: ai.robots.txt
+
+- id: datenbank-crawler
+  purpose: scraper
+  user_agent: Datenbank Crawler
+  source: ai.robots.txt
+
+- id: echobot
+  purpose: scraper
+  user_agent: Echobot Bot
+  source: ai.robots.txt
+
+- id: mycentralaiscraperbot
+  purpose: scraper
+  user_agent: MyCentralAIScraperBot
+  source: ai.robots.txt
+
+- id: nagetbot
+  purpose: scraper
+  user_agent: NagetBot
+  source: ai.robots.txt
+
+- id: netestate-imprint-crawler
+  purpose: scraper
+  user_agent: netEstate Imprint Crawler
+  source: ai.robots.txt

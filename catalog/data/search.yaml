@@ -1,3 +1,6 @@
+# Crawlers that index for a search engine.
+# The format and the sources are in docs/crawlers.md.
+
 - id: googlebot
   purpose: search
   operator: google
@@ -178,3 +181,403 @@
   purpose: search
   operator: brave
   user_agent: Bravebot
+
+# The rest are known by name alone, in order of id.
+
+- id: 360spider
+  purpose: search
+  operator: qihoo
+  user_agent: [360Spider, HaosouSpider]
+  source: crawler-user-agents
+
+- id: alexandriaorgbot
+  purpose: search
+  user_agent: AlexandriaOrgBot
+  source: crawler-user-agents
+
+- id: algolia-crawler
+  purpose: search
+  user_agent: Algolia Crawler
+  source: crawler-user-agents
+
+- id: amazonproductdiscovery
+  purpose: search
+  operator: amazon
+  user_agent: [AmazonProductDiscovery, AmazonSellerInitiatedListing]
+  source: crawler-user-agents
+
+- id: aspiegelbot
+  purpose: search
+  operator: huawei
+  user_agent: AspiegelBot
+  source: crawler-user-agents
+
+- id: blekkobot
+  purpose: search
+  user_agent: blekkobot
+  source: crawler-user-agents
+
+- id: cliqzbot
+  purpose: search
+  user_agent: Cliqzbot
+  source: crawler-user-agents
+
+- id: cludo
+  purpose: search
+  user_agent: Cludo
+  source: crawler-user-agents
+
+- id: coccocbot
+  purpose: search
+  operator: coccoc
+  user_agent: coccocbot
+  source: crawler-user-agents
+
+- id: coveobot
+  purpose: search
+  user_agent: Coveobot
+  source: crawler-user-agents
+
+- id: crawlson
+  purpose: search
+  user_agent: Crawlson
+  source: crawler-user-agents
+
+- id: daumoa
+  purpose: search
+  operator: kakao
+  user_agent: Daumoa
+  source: crawler-user-agents
+
+- id: deusu
+  purpose: search
+  user_agent: DeuSu
+  source: crawler-user-agents
+
+- id: duckduckgo-favicons-bot
+  purpose: search
+  operator: duckduckgo
+  user_agent: DuckDuckGo-Favicons-Bot
+  source: crawler-user-agents
+
+- id: easouspider
+  purpose: search
+  user_agent: EasouSpider
+
+- id: exabot
+  purpose: search
+  user_agent: Exabot
+  source: ai.robots.txt
+  note: Exalead's search crawler; unrelated to Exa
+
+- id: fediindex
+  purpose: search
+  user_agent: FediIndex
+  source: crawler-user-agents
+
+- id: femtosearchbot
+  purpose: search
+  user_agent: FemtosearchBot
+  source: crawler-user-agents
+
+- id: findfiles-net
+  purpose: search
+  user_agent: FindFiles.net
+  source: crawler-user-agents
+
+- id: findxbot
+  purpose: search
+  user_agent: Findxbot
+  source: crawler-user-agents
+
+- id: fleebsbot
+  purpose: search
+  user_agent: FleebsBot
+  source: crawler-user-agents
+
+- id: funnelback
+  purpose: search
+  user_agent: Funnelback
+  source: crawler-user-agents
+
+- id: fyndsearchengine
+  purpose: search
+  user_agent: FyndSearchEngine
+  source: crawler-user-agents
+
+- id: gabanzabot
+  purpose: search
+  user_agent: Gabanzabot
+  source: crawler-user-agents
+
+- id: geedobot
+  purpose: search
+  user_agent: [GeedoBot, GeedoProductSearch, GeedoShopProductFinder]
+  source: crawler-user-agents
+
+- id: gigabot
+  purpose: search
+  user_agent: [Gigabot, GigablastOpenSource]
+  source: crawler-user-agents
+
+- id: google-favicon
+  purpose: search
+  operator: google
+  user_agent: Google Favicon
+  source: crawler-user-agents
+
+- id: google-structured-data-testing-tool
+  purpose: search
+  operator: google
+  user_agent: Google-Structured-Data-Testing-Tool
+  source: crawler-user-agents
+
+- id: gowikibot
+  purpose: search
+  user_agent: Gowikibot
+  source: crawler-user-agents
+
+- id: greppr
+  purpose: search
+  user_agent: Greppr Web Crawler
+  source: crawler-user-agents
+
+- id: gsa-crawler
+  purpose: search
+  user_agent: gsa-crawler
+  source: crawler-user-agents
+
+- id: helloworkjobpostingbot
+  purpose: search
+  user_agent: HelloworkJobPostingBot
+  source: crawler-user-agents
+
+- id: iboubot
+  purpose: search
+  user_agent: IbouBot
+  source: crawler-user-agents
+
+- id: indeedbot
+  purpose: search
+  user_agent: [IndeedBot, IndeedJobBot]
+  source: crawler-user-agents
+
+- id: istellabot
+  purpose: search
+  user_agent: IstellaBot
+  source: crawler-user-agents
+
+- id: jobboersebot
+  purpose: search
+  user_agent: JobboerseBot
+  source: crawler-user-agents
+
+- id: jooblebot
+  purpose: search
+  user_agent: Jooblebot
+  source: crawler-user-agents
+
+- id: kukei-eu-bot
+  purpose: search
+  user_agent: Kukei.eu-Bot
+  source: crawler-user-agents
+
+- id: linespider
+  purpose: search
+  user_agent: Linespider
+  source: crawler-user-agents
+
+- id: magibot
+  purpose: search
+  user_agent: MagiBot
+  source: crawler-user-agents
+
+- id: mail-ru-bot
+  purpose: search
+  user_agent: Mail.RU_Bot
+  source: crawler-user-agents
+
+- id: matchorysearch
+  purpose: search
+  user_agent: MatchorySearch
+  source: crawler-user-agents
+
+- id: naverbot
+  purpose: search
+  operator: naver
+  user_agent: NaverBot
+  source: crawler-user-agents
+
+- id: neevabot
+  purpose: search
+  user_agent: Neevabot
+  source: crawler-user-agents
+
+- id: ntentbot
+  purpose: search
+  user_agent: NTENTbot
+  source: crawler-user-agents
+
+- id: orangebot
+  purpose: search
+  user_agent: OrangeBot
+  source: crawler-user-agents
+
+- id: priecobot
+  purpose: search
+  user_agent: PriEcoBot
+  source: crawler-user-agents
+
+- id: psbot
+  purpose: search
+  user_agent: psbot
+  source: crawler-user-agents
+
+- id: seekportbot
+  purpose: search
+  user_agent: [SeekportBot, Seekport Crawler]
+  source: crawler-user-agents
+
+- id: semanticscholarbot
+  purpose: search
+  operator: ai2
+  user_agent: SemanticScholarBot
+  source: crawler-user-agents
+
+- id: seznamhomepagecrawler
+  purpose: search
+  operator: seznam
+  user_agent: SeznamHomepageCrawler
+  source: crawler-user-agents
+
+- id: sitesearch360
+  purpose: search
+  user_agent: SiteSearch360
+  source: crawler-user-agents
+
+- id: skroutzbot
+  purpose: search
+  user_agent: [SkroutzBot, Skroutz ImageBot]
+  source: crawler-user-agents
+
+- id: sogou-media
+  purpose: search
+  operator: sogou
+  user_agent: [Sogou News Spider, Sogou Pic Spider]
+  source: crawler-user-agents
+
+- id: sosospider
+  purpose: search
+  user_agent: Sosospider
+  source: crawler-user-agents
+
+- id: stepstonecrawlbot
+  purpose: search
+  user_agent: stepstoneCrawlBot
+  source: crawler-user-agents
+
+- id: stractbot
+  purpose: search
+  user_agent: StractBot
+  source: crawler-user-agents
+
+- id: swiftbot
+  purpose: search
+  user_agent: Swiftbot
+  source: crawler-user-agents
+
+- id: swisscows-favicons
+  purpose: search
+  user_agent: Swisscows Favicons
+  source: crawler-user-agents
+
+- id: teoma
+  purpose: search
+  user_agent: Teoma
+  source: crawler-user-agents
+
+- id: tineye-bot
+  purpose: search
+  user_agent: TinEye-bot
+  source: crawler-user-agents
+
+- id: toutiaospider
+  purpose: search
+  user_agent: ToutiaoSpider
+  source: crawler-user-agents
+
+- id: trovitbot
+  purpose: search
+  user_agent: trovitBot
+  source: crawler-user-agents
+
+- id: voilabot
+  purpose: search
+  user_agent: VoilaBot
+  source: crawler-user-agents
+
+- id: vuhuvbot
+  purpose: search
+  user_agent: vuhuvBot
+  source: crawler-user-agents
+
+- id: wepchsearchengine
+  purpose: search
+  user_agent: WepchSearchEngine
+  source: crawler-user-agents
+
+- id: wotbox
+  purpose: search
+  user_agent: Wotbox
+  source: crawler-user-agents
+
+- id: yacybot
+  purpose: search
+  user_agent: yacybot
+  source: crawler-user-agents
+  note: runs on volunteers' machines
+
+- id: yahoo-japan
+  purpose: search
+  user_agent: [Y!J-ASR, Y!J-BRJ, Y!J-BRW, Y!J-BRY, Y!J-PSC]
+  source: crawler-user-agents
+
+- id: yandex-search-tools
+  purpose: search
+  operator: yandex
+  user_agent:
+    - YandexBlogs
+    - YandexImageResizer
+    - YandexMobileScreenShotBot
+    - YandexScreenshotBot
+    - YandexOntoDB
+    - YandexOntoDBAPI
+    - YandexPagechecker
+    - YandexSearchShop
+    - YandexSitelinks
+    - YandexSpravBot
+    - YandexTurbo
+    - YandexVerticals
+    - YandexVertis
+    - YandexVideoParser
+  source: crawler-user-agents
+
+- id: yisouspider
+  purpose: search
+  user_agent: YisouSpider
+  source: crawler-user-agents
+
+- id: yoozbot
+  purpose: search
+  user_agent: yoozBot
+  source: crawler-user-agents
+
+- id: youdaobot
+  purpose: search
+  user_agent: YoudaoBot
+  source: crawler-user-agents
+
+- id: zumbot
+  purpose: search
+  user_agent: ZumBot
+  source: crawler-user-agents

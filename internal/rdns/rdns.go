@@ -80,19 +80,19 @@ type flight struct {
 	result Result
 }
 
-// Stats are a Resolver's figures since the process started.
+// Stats are a Resolver's figures so far. verify.DNSStatus explains them.
 type Stats struct {
-	Confirmed   int       `json:"cached_confirmed"`
-	Unconfirmed int       `json:"cached_unconfirmed"`
-	CacheSize   int       `json:"cache_size"`
-	InFlight    int       `json:"in_flight"`
-	MaxInFlight int       `json:"max_in_flight"`
-	Hits        uint64    `json:"cache_hits"`
-	Lookups     uint64    `json:"lookups"`
-	Failures    uint64    `json:"failures"`
-	Shed        uint64    `json:"shed"`
-	LastError   string    `json:"last_error,omitempty"`
-	LastErrorAt time.Time `json:"last_error_at,omitzero"`
+	Confirmed   int
+	Unconfirmed int
+	CacheSize   int
+	InFlight    int
+	MaxInFlight int
+	Hits        uint64
+	Lookups     uint64
+	Failures    uint64
+	Shed        uint64
+	LastError   string
+	LastErrorAt time.Time
 }
 
 // Resolver makes round trips and remembers them.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/crawlgate/crawlgate/internal/storage"
@@ -85,7 +86,8 @@ func (d *Doc[T]) due() (wait time.Duration, hurried bool) {
 
 // refresh tries the source, unless another node of the fleet just has.
 func (d *Doc[T]) refresh(ctx context.Context, regardless bool) {
-	defer d.endHurry()
+	endHurry := sync.OnceFunc(d.endHurry)
+	defer endHurry()
 	env := d.env()
 	stored := env.Storage != nil && !d.source.Own()
 	if stored && d.source.url != "" {
@@ -101,7 +103,7 @@ func (d *Doc[T]) refresh(ctx context.Context, regardless bool) {
 		return
 	}
 	d.publish(c)
-	d.endHurry() // nobody need wait for storage
+	endHurry() // nobody need wait for storage
 	d.tell(before, c)
 	if stored && c.Err == nil {
 		err := d.save(ctx, d.env().Storage, c)

@@ -1,0 +1,128 @@
+package verify
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+
+	"github.com/crawlgate/crawlgate/catalog"
+	"github.com/crawlgate/crawlgate/internal/ipaddr"
+	"github.com/crawlgate/crawlgate/internal/rdns"
+)
+
+// Visit is what a request tells of who sent it.
+type Visit struct {
+	UserAgent string
+	// Addr is the client's address, or the zero Addr if there is none.
+	Addr  netip.Addr
+	Route Route
+}
+
+// Route says how far a visit's address can be relied on.
+type Route uint8
+
+// The routes.
+const (
+	// Direct is the visitor's own address, unless it is private or a CDN's.
+	Direct Route = iota
+	// Local is the owner, trying the site from the same machine or network.
+	Local
+	// Proxied is the address of a proxy that did not name the visitor.
+	Proxied
+	// Doubted is an address beside which a forwarding header, which there was
+	// no ground to trust, names another.
+	Doubted
+)
+
+// Identify returns who the visitor is. It waits only for one who claims to be
+// a crawler, and allocates nothing for a browser or a crawler in its list.
+func (v *Verifier) Identify(ctx context.Context, visit Visit) Verdict {
+	visit.Addr = ipaddr.Plain(visit.Addr)
+	c := v.catalog.Claim(visit.UserAgent)
+	if c == nil {
+		return v.byAddress(visit)
+	}
+	verdict := v.prove(ctx, c, visit)
+	verdict.Crawler = c
+	if verdict.Identity == Impostor && visit.Route == Doubted {
+		verdict.Reason, verdict.Soft = ProxySuspected, true
+	}
+	return verdict
+}
+
+func (v *Verifier) prove(ctx context.Context, c *catalog.Crawler, visit Visit) Verdict {
+	m := v.methods[c]
+	if m == nil {
+		return unverified(NoMethod)
+	}
+	checkable := !m.own.empty() || m.suffixes != ""
+	if checkable && !v.warm.Load() && !m.own.vouchesFor(visit.Addr) {
+		v.awaitStored(ctx)
+	}
+	switch {
+	case m.own.vouchesFor(visit.Addr):
+		return Verdict{Identity: Verified, Reason: InList}
+	case slices.ContainsFunc(m.operator.networks, func(n *Network) bool { return n.vouchesFor(visit.Addr) }):
+		return unverified(OtherService)
+	case !checkable:
+		return unverified(NoMethod)
+	case visit.Route == Local && convicts(c):
+		return Verdict{Identity: Impostor, Reason: LocalAddress}
+	case visit.Route == Local:
+		return unverified(OutsideKnown)
+	case visit.Route == Proxied || v.Hides(visit.Addr):
+		return unfinished(ProxyNotTrusted)
+	case m.suffixes == "":
+		m.own.hurry()
+		return m.byLists(c, false)
+	}
+	return v.byDNS(ctx, c, m, visit.Addr)
+}
+
+// byDNS judges an address that the crawler's lists lack.
+func (v *Verifier) byDNS(ctx context.Context, c *catalog.Crawler, m *method, addr netip.Addr) (verdict Verdict) {
+	var trip rdns.Result
+	if !v.opts.NoDNS {
+		trip = v.dns.Check(ctx, addr, m.operator.suffixes, v.opts.DNSTimeout, v.opts.Logger)
+	}
+	switch {
+	case trip.Outcome == rdns.Confirmed:
+		if i := slices.IndexFunc(trip.Names, m.suffixes.Cover); i >= 0 {
+			return Verdict{Identity: Verified, Reason: DNSConfirmed, PTR: trip.Names[i]}
+		}
+		verdict = unverified(OtherService)
+	case trip.Outcome != rdns.Failed && c.Proof == catalog.ProofComplete:
+		verdict = Verdict{Identity: Impostor, Reason: refutations[trip.Outcome]}
+	default:
+		verdict = m.byLists(c, trip.Outcome == rdns.Failed)
+	}
+	if len(trip.Names) > 0 {
+		verdict.PTR = trip.Names[0]
+	}
+	return verdict
+}
+
+var refutations = [...]Reason{rdns.NoName: NoPTR, rdns.ForeignName: ForeignPTR, rdns.Mismatch: ForwardMismatch}
+
+// byLists judges an address that the crawler's lists lack, and on which DNS
+// has not settled the matter.
+func (m *method) byLists(c *catalog.Crawler, dnsFailed bool) Verdict {
+	switch allFresh, failing := m.own.health(); {
+	case allFresh && !m.own.empty() && convicts(c):
+		return Verdict{Identity: Impostor, Reason: NotInList, Soft: dnsFailed || failing}
+	case dnsFailed:
+		return unfinished(DNSFailed)
+	case !allFresh:
+		return unfinished(ListsUnavailable)
+	}
+	return unverified(OutsideKnown)
+}
+
+// convicts reports whether failing the crawler's check can prove a claim false.
+func convicts(c *catalog.Crawler) bool {
+	return c.Proof == catalog.ProofComplete || c.Proof == catalog.ProofList
+}
+
+func unverified(r Reason) Verdict { return Verdict{Identity: Unverified, Reason: r} }
+
+func unfinished(r Reason) Verdict { return Verdict{Identity: Unverified, Reason: r, Soft: true} }

@@ -1,0 +1,123 @@
+package verify
+
+import (
+	"maps"
+	"net/netip"
+	"slices"
+
+	"github.com/gaissmai/bart"
+
+	"github.com/crawlgate/crawlgate/catalog"
+	"github.com/crawlgate/crawlgate/internal/ipaddr"
+)
+
+// CDN names a content delivery network whose edge addresses are known.
+type CDN string
+
+// The known CDNs.
+const (
+	Bunny      CDN = "bunny"
+	Cloudflare CDN = "cloudflare"
+	CloudFront CDN = "cloudfront"
+	Fastly     CDN = "fastly"
+)
+
+var cdnLists = map[CDN][]string{
+	Bunny:      {"https://api.bunny.net/system/edgeserverlist/plain", "https://api.bunny.net/system/edgeserverlist/ipv6"},
+	Cloudflare: {"https://www.cloudflare.com/ips-v4", "https://www.cloudflare.com/ips-v6"},
+	CloudFront: {"https://d7uri8nf7uskq.cloudfront.net/tools/list-cloudfront-ips"},
+	Fastly:     {"https://api.fastly.com/public-ip-list"},
+}
+
+// CDNs returns all of them, sorted.
+func CDNs() []CDN { return slices.Sorted(maps.Keys(cdnLists)) }
+
+// Edges is the CDNs' addresses at one moment. It never changes.
+type Edges struct {
+	byCDN map[CDN][]netip.Prefix
+	table bart.Table[CDN]
+}
+
+// Of returns one CDN's prefixes, which must not be changed.
+func (e *Edges) Of(cdn CDN) []netip.Prefix { return e.byCDN[cdn] }
+
+// Lookup returns the CDN that addr belongs to.
+func (e *Edges) Lookup(addr netip.Addr) (CDN, bool) { return e.table.Lookup(addr) }
+
+// Edges returns the CDNs' addresses as now known. The pointer stays the same
+// until a list changes.
+func (v *Verifier) Edges() *Edges { return &v.index.Load().edges }
+
+// Hides reports whether addr is a proxy's and not a visitor's: it is not a
+// public address, or it is a CDN's.
+func (v *Verifier) Hides(addr netip.Addr) bool {
+	return !ipaddr.Public(addr) || v.Edges().table.Contains(addr)
+}
+
+// index merges lists, so that a request needs one lookup however many there are.
+type index struct {
+	edges Edges
+	// training holds the prefixes that one training crawler has to itself.
+	training bart.Table[*catalog.Crawler]
+}
+
+func (v *Verifier) reindex() {
+	v.indexing.Lock()
+	defer v.indexing.Unlock()
+	x := &index{edges: Edges{byCDN: map[CDN][]netip.Prefix{}}}
+	for cdn, n := range v.cdns {
+		x.edges.byCDN[cdn] = n.prefixes()
+		for _, p := range x.edges.byCDN[cdn] {
+			x.edges.table.Insert(p, cdn)
+		}
+	}
+	if !v.opts.NoAddressOnly {
+		v.indexTraining(x)
+	}
+	v.index.Store(x)
+}
+
+func (v *Verifier) indexTraining(x *index) {
+	var training []*catalog.Crawler
+	others := Network{}
+	var fixed []netip.Prefix
+	for _, c := range v.catalog.All() {
+		switch m := v.methods[c]; {
+		case m == nil:
+		case c.Purpose != catalog.AITraining:
+			for _, l := range m.own.lists {
+				if !slices.Contains(others.lists, l) {
+					others.lists = append(others.lists, l)
+				}
+			}
+			if m.own.fixed != nil {
+				fixed = append(fixed, m.own.fixed.Prefixes...)
+			}
+		case convicts(c):
+			training = append(training, c)
+		}
+	}
+	others.fixed = succeed(nil, fixed)
+	for _, c := range training {
+		for _, p := range v.methods[c].own.prefixes() {
+			if !others.overlaps(p) && !x.edges.table.OverlapsPrefix(p) {
+				x.training.Insert(p, c)
+			}
+		}
+	}
+}
+
+// byAddress returns the verdict on a visitor who claims nothing.
+func (v *Verifier) byAddress(visit Visit) Verdict {
+	c, ok := v.index.Load().training.Lookup(visit.Addr)
+	if !ok || visit.Route == Proxied {
+		return Verdict{}
+	}
+	// Without its operator's other lists, we cannot tell that none shares the prefix.
+	for _, n := range v.methods[c].operator.networks {
+		if allFresh, _ := n.health(); !allFresh {
+			return Verdict{}
+		}
+	}
+	return Verdict{Crawler: c, Identity: Verified, Reason: AddressOnly}
+}

@@ -1,0 +1,88 @@
+package doctor
+
+// The checks of what a visit costs a crawler: repeated downloads, time and bytes.
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+func (e *exam) checkConditional(ctx context.Context) []Finding {
+	const cost = " Crawlers download it whole on each visit, which matters on a large site."
+	validator, condition := "ETag", "If-None-Match"
+	if e.page.header.Get(validator) == "" {
+		validator, condition = "Last-Modified", "If-Modified-Since"
+	}
+	value := e.page.header.Get(validator)
+	if value == "" {
+		return warn("no_validator", "The page has neither an ETag nor a Last-Modified header."+cost,
+			"Send one of them, and answer 304 while the page is unchanged.")
+	}
+	header := acceptGzip()
+	header.Set(condition, value)
+	res := e.get(ctx, request{url: e.page.url, header: header, limit: maxPage})
+	switch {
+	case res.turnedAway():
+		return skip("The conditional request met a challenge or a limit.")
+	case res.err == nil && res.status == http.StatusNotModified:
+		return pass("ok", "Asked with "+condition+", the page answers 304 Not Modified.")
+	case !res.ok():
+		return warn("broken", "Asked with "+condition+", the page "+res.outcome()+".", "Answer 304 while the page is unchanged, and 200 otherwise.")
+	case res.header.Get(validator) != value:
+		why := "though the page was the same."
+		if !bytes.Equal(res.body, e.page.body) {
+			why = "and so did the page."
+		}
+		return warn("unstable", "The "+validator+" changed between two requests, "+why+cost,
+			"Derive it from the content, leaving out time stamps and random tokens, and keep it the same on every server.")
+	}
+	return warn("ignored", "Asked with "+condition+", the page answers 200 though its "+validator+" is unchanged."+cost,
+		"Answer 304 when it matches. Check that no proxy or compression step alters the header.")
+}
+
+func (e *exam) checkResponseTime(ctx context.Context) []Finding {
+	took := e.page.took
+	if took > e.Slow {
+		// One slow answer may be a cold cache or a lost packet.
+		if again := e.get(ctx, request{url: e.page.url, limit: maxPage}); again.ok() {
+			took = min(took, again.took)
+		}
+	}
+	shown := max(took.Round(time.Millisecond), time.Millisecond)
+	if took > e.Slow {
+		return warn("slow", fmt.Sprintf("The page took %v at best in two tries, which is more than %v. Crawlers fetch fewer pages from a slow site.", shown, e.Slow),
+			"Cache the page, or find what the application waits for.")
+	}
+	return pass("ok", fmt.Sprintf("The page arrived in %v.", shown))
+}
+
+func (e *exam) checkSize(context.Context) []Finding {
+	const fix = "Move inline scripts, styles, images and data to files of their own, or split the page."
+	size := byteSize(len(e.page.body))
+	switch {
+	case e.page.cut && e.page.isHTML():
+		return fail("endless", "The page had not ended after "+byteSize(maxPage)+", where the doctor stops. Googlebot reads only the first 2 MB.",
+			"Look for a loop in the page's template. "+fix)
+	case e.page.cut:
+		return warn("endless", "The file had not ended after "+byteSize(maxPage)+", where the doctor stops. Crawlers may not read all of it either.",
+			"If it should be found, give it an HTML page that describes it.")
+	case !e.page.isHTML():
+		return pass("ok", "The file has "+size+", and is not HTML.")
+	case len(e.page.body) > googlebotReads:
+		return warn("too_large", "The HTML has "+size+" uncompressed. Googlebot reads the first 2 MB, and misses the text and links after that.", fix)
+	}
+	return pass("ok", "The HTML has "+size+", of the 2 MB that Googlebot reads.")
+}
+
+func byteSize(n int) string {
+	switch {
+	case n < 1<<10:
+		return count(n, "byte")
+	case n < 1<<20:
+		return fmt.Sprintf("%d KiB", n>>10)
+	}
+	return fmt.Sprintf("%.3g MiB", float64(n)/(1<<20))
+}

@@ -1,0 +1,134 @@
+// Package doctor goes through the reasons for which search engines do not find
+// a page, as far as they can be seen from outside.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/crawlgate/crawlgate/internal/termtext"
+)
+
+// Defaults for Options.
+const (
+	DefaultTimeout = 15 * time.Second
+	DefaultSlow    = 2 * time.Second
+)
+
+// visitorAgent names the doctor but claims no crawler, so that a gate treats it
+// as it treats a person.
+const visitorAgent = "Mozilla/5.0 (compatible; crawlgate-doctor/1)"
+
+// Options adjust an examination. The zero value is ready for use.
+type Options struct {
+	Timeout   time.Duration     // for each request, with its body
+	Slow      time.Duration     // a page that takes longer gets a warning
+	Transport http.RoundTripper // it must leave compression alone
+	Now       func() time.Time
+}
+
+// An exam holds what the checks of one page share.
+type exam struct {
+	*fetcher
+	start *url.URL
+	page  *response
+	doc   *document
+	// screen is the challenge or block that came in place of the page, if any.
+	screen *screen
+	robots map[string]*robotsFile // by origin
+}
+
+// A check runs if the exam has what it needs, and is otherwise reported as skipped.
+type check struct {
+	name  Check
+	needs func(*exam) (lack string)
+	run   func(*exam, context.Context) []Finding
+}
+
+// Enforcement is last because posing as a crawler can get an address banned.
+var checks = []check{
+	{Status, needsNothing, (*exam).checkStatus},
+	{Redirects, needsServer, (*exam).checkRedirects},
+	{Challenge, needsServer, (*exam).checkChallenge},
+	{Robots, needsServer, (*exam).checkRobots},
+	{Resources, needsHTML, (*exam).checkResources},
+	{Noindex, needsPage, (*exam).checkNoindex},
+	{Canonical, needsPage, (*exam).checkCanonical},
+	{Sitemap, needsServer, (*exam).checkSitemap},
+	{Soft404, needsWholePage, (*exam).checkSoft404},
+	{Conditional, needsWholePage, (*exam).checkConditional},
+	{ResponseTime, needsWholePage, (*exam).checkResponseTime},
+	{Size, needsPage, (*exam).checkSize},
+	{Enforcement, needsWholePage, (*exam).checkEnforcement},
+}
+
+// Examine runs every check on the page at an address from ParseURL. Whatever
+// the site does wrong is a finding, so there is no error.
+func Examine(ctx context.Context, address *url.URL, opts Options) Report {
+	opts.Timeout = cmp.Or(opts.Timeout, DefaultTimeout)
+	opts.Slow = cmp.Or(opts.Slow, DefaultSlow)
+	if opts.Now == nil {
+		opts.Now = time.Now
+	}
+	if opts.Transport == nil {
+		transport := newTransport()
+		defer transport.CloseIdleConnections()
+		opts.Transport = transport
+	}
+	e := &exam{
+		fetcher: &fetcher{Options: opts, local: isLocal(address)},
+		start:   address,
+		robots:  map[string]*robotsFile{},
+	}
+	e.page = e.get(ctx, request{url: address, limit: maxPage})
+	e.doc = readDocument(e.page)
+	e.screen = findScreen(e.page, e.doc)
+
+	report := Report{URL: termtext.Clean(address.String()), FinalURL: termtext.Clean(e.page.url.String()), Note: onlyLogsNote}
+	for _, c := range checks {
+		if lack := c.needs(e); lack != "" {
+			report.add(c.name, skip(lack))
+		} else {
+			report.add(c.name, c.run(e, ctx))
+		}
+	}
+	report.Requests = e.made
+	return report
+}
+
+func needsNothing(*exam) string { return "" }
+
+func needsServer(e *exam) string {
+	if e.page.status == 0 {
+		return "The server gave no answer."
+	}
+	return ""
+}
+
+func needsPage(e *exam) string {
+	if lack := needsServer(e); lack != "" {
+		return lack
+	}
+	if !e.page.ok() || e.screen != nil {
+		return "The page itself did not arrive."
+	}
+	return ""
+}
+
+func needsHTML(e *exam) string {
+	if lack := needsPage(e); lack != "" || e.page.isHTML() {
+		return lack
+	}
+	return "The page is not HTML."
+}
+
+// needsWholePage spares a site that sends too much from sending it again.
+func needsWholePage(e *exam) string {
+	if lack := needsPage(e); lack != "" || !e.page.cut {
+		return lack
+	}
+	return "The page was not read to its end."
+}

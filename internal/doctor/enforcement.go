@@ -1,0 +1,189 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// The doctor names itself at the end, for whoever finds these in a log.
+const (
+	trainingAgent  = "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; GPTBot/1.2; +https://openai.com/gptbot) crawlgate-doctor/1"
+	googlebotAgent = "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html) crawlgate-doctor/1"
+)
+
+// treatment is what a site does with a request that poses as a crawler.
+type treatment int
+
+const (
+	served        treatment = iota
+	refused                 // by the server
+	cacheServed             // and the server cannot be reached past the cache
+	cacheBypass             // the server refuses, but a cache has answered first
+	refusalCached           // the refusal is then served to ordinary visitors
+	limited
+	broke
+)
+
+// A trial is the outcome of posing as one crawler.
+type trial struct {
+	name string
+	treatment
+	res *response
+}
+
+func (e *exam) checkEnforcement(ctx context.Context) []Finding {
+	training := e.pose(ctx, "a request as GPTBot (AI training)", trainingAgent)
+	if training.treatment == refusalCached {
+		return training.fault() // and cause no more of them
+	}
+	fake := e.pose(ctx, "a fake Googlebot", googlebotAgent)
+	faults := fake.fault()
+	if fake.treatment != training.treatment {
+		faults = append(training.fault(), faults...)
+	}
+	if faults = append(faults, e.cloaking(fake)...); len(faults) > 0 {
+		return faults
+	}
+
+	both := "the page went to " + training.name + " and to " + fake.name + "."
+	switch {
+	case training.treatment == limited || fake.treatment == limited:
+		return skip("The requests that pose as crawlers met a limit.")
+	case training.treatment == refused && fake.treatment == refused:
+		return pass("enforced", "The server refuses "+training.refusal()+" and "+fake.refusal()+". That is right, as long as the real Googlebot gets in.")
+	case fake.treatment == refused:
+		return pass("partly_enforced", "The server refuses "+fake.refusal()+" and serves "+training.name+". That is right, as long as the real Googlebot gets in.")
+	case training.treatment == refused:
+		message := "The server refuses " + training.refusal() + " and serves " + fake.name + "."
+		if e.local {
+			message += " crawlgate lets a claim from a private address pass, so try again from outside."
+		}
+		return pass("partly_enforced", message)
+	case training.treatment == cacheServed || fake.treatment == cacheServed:
+		return pass("cache_answers", "A cache answers in the server's place, so the doctor cannot tell whether the server enforces anything: "+both)
+	case e.robotsFor(ctx, e.page.url).disallowsTraining(e.page.url):
+		return pass("not_enforced", "Nothing is enforced: "+both+" robots.txt asks GPTBot to stay out, but cannot make it. This does not harm search.")
+	}
+	return pass("not_enforced", "Nothing is enforced: "+both+" This does not harm search.")
+}
+
+// pose asks first with a parameter that no person will use. Where a cache heeds
+// the query, that reaches the server, and a cache that wrongly keeps the refusal
+// shows itself before the page's own address is put at risk.
+func (e *exam) pose(ctx context.Context, name, agent string) trial {
+	// Without Accept-Encoding, crawlgate knows a request on localhost for the
+	// owner's own trial, and does not take it for one from a hidden proxy.
+	as := func(agent string, u *url.URL) *response {
+		return e.get(ctx, request{url: u, agent: agent, header: http.Header{}, limit: googlebotReads})
+	}
+	// A visitor may also be refused by a site that takes no unknown parameters,
+	// or has just banned us. Neither serves another such address, or claims a hit.
+	cacheKept := func(control *response) bool {
+		if e.treatmentOf(as(visitorAgent, e.uncachedURL())) == served {
+			return true
+		}
+		return fromCache(control.header) && e.treatmentOf(as(visitorAgent, e.page.url)) == refused
+	}
+	fresh := e.uncachedURL()
+
+	direct := as(agent, fresh)
+	serverRefuses := false
+	if e.treatmentOf(direct) == refused {
+		control := as(visitorAgent, fresh)
+		if e.treatmentOf(control) == refused && control.status == direct.status && cacheKept(control) {
+			return trial{name, refusalCached, direct}
+		}
+		serverRefuses = e.treatmentOf(control) == served
+	}
+
+	res := as(agent, e.page.url)
+	t := trial{name, e.treatmentOf(res), res}
+	switch {
+	case t.treatment != served:
+	case serverRefuses:
+		t.treatment, t.res = cacheBypass, direct
+	case fromCache(res.header) && (fromCache(direct.header) || !direct.ok()):
+		t.treatment = cacheServed
+	}
+	return t
+}
+
+func (e *exam) uncachedURL() *url.URL {
+	u := *e.page.url
+	u.RawQuery = strings.TrimPrefix(u.RawQuery+"&"+unusedName()+"=1", "&")
+	return &u
+}
+
+func (e *exam) treatmentOf(res *response) treatment {
+	switch {
+	case findScreen(res, readDocument(res)) != nil:
+		return refused
+	case res.status == http.StatusTooManyRequests || errors.Is(res.err, errBudget):
+		return limited
+	case res.status == 0 && !errors.Is(res.err, errTimeout):
+		return refused // by closing the connection
+	case res.err != nil || res.status >= http.StatusInternalServerError && res.status != http.StatusServiceUnavailable:
+		return broke
+	case res.status != http.StatusOK || e.page.isHTML() && !res.isHTML():
+		return refused
+	}
+	return served
+}
+
+// fromCache reads the headers by which caches own up to a hit.
+func fromCache(header http.Header) bool {
+	if age, err := strconv.Atoi(header.Get("Age")); err == nil && age > 0 {
+		return true
+	}
+	for _, name := range []string{"Cache-Status", "Cf-Cache-Status", "X-Cache", "X-Cache-Status", "X-Vercel-Cache", "Cdn-Cache"} {
+		if strings.Contains(strings.ToLower(strings.Join(header.Values(name), ",")), "hit") {
+			return true
+		}
+	}
+	return false
+}
+
+func (t trial) refusal() string {
+	switch t.res.status {
+	case 0:
+		return t.name + " by closing the connection"
+	case http.StatusOK:
+		return t.name + " with other content"
+	}
+	return t.name + " with " + strconv.Itoa(t.res.status)
+}
+
+func (t trial) fault() []Finding {
+	switch t.treatment {
+	case refusalCached:
+		return fail("refusal_cached", "The server refused "+t.refusal()+", and a cache then gave that refusal to an ordinary visitor. It would give it to Googlebot too.",
+			"Send refusals with `Cache-Control: no-store`, make the cache heed that, and purge it.")
+	case cacheBypass:
+		return warn("cache_bypass", "The server refuses "+t.refusal()+", but a cache in front of it hands out the page without asking.",
+			"Apply the same rules at the CDN, or stop it from caching the pages that they should protect. Search is not affected.")
+	case broke:
+		return warn("crawler_error", "For "+t.name+", the page "+t.res.outcome()+".",
+			"Find the rule or plugin that acts on the User-Agent, and see in the logs whether the real Googlebot meets it too.")
+	}
+	return nil
+}
+
+// cloaking finds what a site tells only those who call themselves Googlebot.
+func (e *exam) cloaking(fake trial) []Finding {
+	if fake.treatment != served {
+		return nil
+	}
+	const fix = "Find the rule or plugin that acts on the User-Agent. If you set up none, check the site for a break-in."
+	if !samePage(fake.res.url, e.page.url) {
+		return warn("googlebot_redirected", "A request as Googlebot is redirected to "+short(fake.res.url)+", and an ordinary visitor is not.", fix)
+	}
+	_, always := e.excluded(e.page, e.doc)
+	if x, excluded := e.excluded(fake.res, readDocument(fake.res)); excluded && !always {
+		return fail("googlebot_noindex", "A request as Googlebot gets "+x.source+", and an ordinary visitor does not.", fix)
+	}
+	return nil
+}

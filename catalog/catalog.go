@@ -98,7 +98,7 @@ func newCatalog(byID map[string]*Crawler) *Catalog {
 			c.byToken[strings.ToLower(token)] = crawler
 		}
 	}
-	c.index = newIndex(c.byToken)
+	c.index.fill(c.byToken)
 	return c
 }
 

@@ -1,6 +1,9 @@
 package catalog
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // This file guesses whether a User-Agent that holds no token is a bot all the
 // same. Taking a person for a bot is far worse than missing a bot, so it
@@ -22,23 +25,19 @@ var personalWords = []string{
 	"ipados", "iphone", "ipod", "kaios", "macos", "midp", "mobile", "okhttp", "tizen", "tvos", "watchos",
 }
 
-// hintsAtBot is the quick test, on the last bytes of each word, without which
-// saysBot cannot be true. No word of a common browser passes it.
-func hintsAtBot(tail uint64) bool {
-	const (
-		bot        = 'b'<<16 | 'o'<<8 | 't'
-		crawl      = 'a'<<16 | 'w'<<8 | 'l'
-		crawler    = 'l'<<16 | 'e'<<8 | 'r'
-		scraper    = 'p'<<16 | 'e'<<8 | 'r'
-		spider     = 'd'<<16 | 'e'<<8 | 'r'
-		compatible = 'b'<<16 | 'l'<<8 | 'e'
-	)
-	switch tail & 0xffffff {
-	case bot, crawl, crawler, scraper, spider, compatible:
-		return true
+// hints are the last three bytes of each of botEndings, and of "compatible".
+// Without a word that ends in one, saysBot cannot be true; no word of a
+// current browser does.
+var hints = func() (tails []wordTail) {
+	for _, word := range slices.Concat(botEndings, []string{"compatible"}) {
+		tails = append(tails, tailOf(word)&lastThree)
 	}
-	return false
-}
+	return tails
+}()
+
+const lastThree = 0xffffff
+
+func hintsAtBot(tail wordTail) bool { return slices.Contains(hints, tail&lastThree) }
 
 // saysBot reports whether a User-Agent says that it is a bot.
 func saysBot(ua string) bool {
@@ -49,7 +48,7 @@ func saysBot(ua string) bool {
 			start += inAddress
 			continue
 		}
-		end, _ := scanWord(ua, start)
+		end := wordEnd(ua, start)
 		switch word := ua[start:end]; {
 		case word == "":
 		case equalFold(word, "compatible"):
@@ -82,8 +81,7 @@ func announcesBot(s string) bool {
 	if hasPrefixFold(name, "msie") {
 		return false
 	}
-	firstEnd, _ := scanWord(name, 0)
-	return isBotName(name[:firstEnd]) || strings.Contains(name, " +http") ||
+	return isBotName(name[:wordEnd(name, 0)]) || strings.Contains(name, " +http") ||
 		strings.HasPrefix(strings.TrimLeft(s[nameEnd:], "; ("), "+http")
 }
 
@@ -140,5 +138,3 @@ func isOneOf(word string, lower []string) bool {
 	}
 	return false
 }
-
-func equalFold(s, lower string) bool { return len(s) == len(lower) && hasPrefixFold(s, lower) }

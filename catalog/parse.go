@@ -7,6 +7,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -38,7 +39,7 @@ func Parse(name string, data []byte) ([]Crawler, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return p.crawlers, nil
 		} else if err != nil {
-			return nil, p.syntaxError(err)
+			return nil, p.syntaxError(data, err)
 		}
 		for _, list := range document.Content {
 			if err := p.list(list); err != nil {
@@ -61,15 +62,25 @@ func (p *parser) errorf(at *yaml.Node, format string, args ...any) error {
 }
 
 // syntaxError restates the library's "yaml: line 3: cause", which leaves the
-// line out when it is the first.
-func (p *parser) syntaxError(err error) error {
+// line out when it is the first, and when the text is not UTF-8.
+func (p *parser) syntaxError(data []byte, err error) error {
 	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
 	if place, rest, ok := strings.Cut(cause, ": "); ok {
 		if n, err := strconv.Atoi(strings.TrimPrefix(place, "line ")); err == nil {
 			line, cause = n, rest
 		}
 	}
-	return fmt.Errorf("%s:%d: not valid YAML: %s; from this line on, check that fields line up, with spaces, and that odd values are in quotes", p.name, line, cause)
+	n := 0
+	for text := range bytes.Lines(data) {
+		n++
+		switch {
+		case strings.Contains(cause, "UTF-8") && !utf8.Valid(text):
+			return fmt.Errorf("%s:%d: not UTF-8; save the file as UTF-8", p.name, n)
+		case (n == line || n == line+1) && bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte("\t")):
+			return fmt.Errorf("%s:%d: indented with a tab, which YAML does not allow; use spaces", p.name, n)
+		}
+	}
+	return fmt.Errorf("%s:%d: not valid YAML: %s; from this line on, check that fields line up and that odd values are in quotes", p.name, line, cause)
 }
 
 func (p *parser) list(list *yaml.Node) error {

@@ -30,7 +30,7 @@ var rentedDomains = []string{
 // browserWords are in the User-Agent of nearly every person.
 var browserWords = []string{
 	"android", "applewebkit", "chrome", "edg", "firefox", "gecko", "ipad", "iphone", "khtml", "like",
-	"linux", "macintosh", "mobile", "mozilla", "mozilla/5.0", "safari", "version", "windows",
+	"linux", "macintosh", "mobile", "mozilla", "safari", "version", "windows",
 }
 
 // A fieldError is a mistake in one field, so that a file can name its line.
@@ -152,7 +152,9 @@ func cleanToken(token string) (string, error) {
 		return "", fmt.Errorf("%q is not printable ASCII; give the part of the name that is", token)
 	case strings.ContainsAny(token, `*|\^$`):
 		return "", fmt.Errorf("%q looks like a pattern; list each name as it is sent, such as ExampleBot", token)
-	case slices.Contains(browserWords, strings.ToLower(token)):
+	case strings.Contains(token, ",") && !strings.Contains(strings.ReplaceAll(token, ", ", ","), " "):
+		return "", fmt.Errorf("%q looks like several names; %s", token, listAdvice)
+	case slices.Contains(browserWords, strings.TrimRight(strings.ToLower(token), digits+"./")):
 		return "", fmt.Errorf("%q is in the User-Agent of people's browsers; give a name that only the crawler sends", token)
 	}
 	return token, nil
@@ -162,6 +164,8 @@ func cleanRange(r string) (string, error) {
 	switch {
 	case r == "":
 		return "", errors.New("an empty range; give a URL, a file, a prefix or an address")
+	case strings.ContainsAny(r, " ,") && looksLikeAddress(firstField(r)), strings.Contains(r, " http"):
+		return "", fmt.Errorf("%q looks like several ranges; %s", r, listAdvice)
 	case strings.Contains(r, "://") || hasPrefixFold(r, "http:") || hasPrefixFold(r, "https:"):
 		u, err := url.Parse(r)
 		if err != nil || u.Hostname() == "" || (u.Scheme != "https" && u.Scheme != "http") {
@@ -177,11 +181,15 @@ func cleanRange(r string) (string, error) {
 	return r, nil
 }
 
+const listAdvice = "give each by itself, in a file as a list: [a, b]"
+
+func firstField(s string) string { return s[:strings.IndexAny(s+" ", " ,")] }
+
 // looksLikeAddress tells an address or prefix, however mistyped, from a file.
 func looksLikeAddress(s string) bool {
 	s = strings.ToLower(s)
 	host, bits, hasBits := strings.Cut(s, "/")
-	if strings.Count(host, ":") >= 2 {
+	if colons := strings.Count(host, ":"); colons >= 2 || (colons == 1 && hasBits && only(bits, digits)) {
 		return true
 	}
 	if head, _, dotted := strings.Cut(host, "."); !dotted || head == "" || !only(head, digits) {

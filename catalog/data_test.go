@@ -3,7 +3,10 @@ package catalog
 import (
 	"io/fs"
 	"net/netip"
+	"os"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -83,6 +86,27 @@ func TestBuiltinChecksAreSound(t *testing.T) {
 		}
 		if name := crawler.RobotsFallback; name != "" && c.ByToken(name) == nil {
 			t.Errorf("%s: no crawler has the name %q", crawler.ID, name)
+		}
+	}
+}
+
+func TestTheManualsExamplesParse(t *testing.T) {
+	page, err := os.ReadFile(filepath.Join("..", "docs", "crawlers.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	examples := regexp.MustCompile("(?s)```yaml(.*?)```").FindAllSubmatch(page, -1)
+	if len(examples) == 0 {
+		t.Error("no example")
+	}
+	for _, example := range examples {
+		if crawlers, err := Parse("example", example[1]); err != nil || len(crawlers) == 0 {
+			t.Errorf("got %v, %v", crawlers, err)
+		}
+	}
+	for _, name := range slices.Concat(fieldNames, purposeNames[1:], proofNames[1:]) {
+		if !strings.Contains(string(page), "| `"+name+"` |") {
+			t.Errorf("no table has a row for %s", name)
 		}
 	}
 }

@@ -73,10 +73,15 @@ func (p *parser) syntaxError(data []byte, err error) error {
 	n := 0
 	for text := range bytes.Lines(data) {
 		n++
+		near := n >= line-1 && n <= line+1 // the library can be a line out
 		switch {
 		case strings.Contains(cause, "UTF-8") && !utf8.Valid(text):
 			return fmt.Errorf("%s:%d: not UTF-8; save the file as UTF-8", p.name, n)
-		case (n == line || n == line+1) && bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte("\t")):
+		case near && bytes.Contains(text, []byte("\u00a0")):
+			return fmt.Errorf("%s:%d: a no-break space, as in text copied from a web page; use a plain one", p.name, n)
+		case near && bytes.HasPrefix(text, []byte("```")):
+			return fmt.Errorf("%s:%d: a Markdown fence; remove it", p.name, n)
+		case near && bytes.HasPrefix(bytes.TrimLeft(text, " "), []byte("\t")):
 			return fmt.Errorf("%s:%d: indented with a tab, which YAML does not allow; use spaces", p.name, n)
 		}
 	}

@@ -114,7 +114,7 @@ func settledProof(c *Crawler) (Proof, error) {
 }
 
 func cleanID(id string) (string, error) {
-	id = strings.ToLower(id)
+	id = strings.TrimRight(strings.ToLower(id), ".")
 	switch {
 	case id == "":
 		return "", errors.New("no id; give it a short name for rules and logs")
@@ -129,7 +129,7 @@ func cleanID(id string) (string, error) {
 }
 
 func cleanOperator(operator string) (string, error) {
-	operator = strings.ToLower(operator)
+	operator = strings.TrimRight(strings.ToLower(operator), ".")
 	if !isName(operator) {
 		return "", fmt.Errorf("a rule could not name the operator %.80q; %s", operator, nameAdvice)
 	}

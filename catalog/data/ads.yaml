@@ -11,6 +11,7 @@
   dns_suffix: [google.com, googlebot.com]
   proof: complete
   robots_ignores_wildcard: true
+  source: http://www.google.com/mobile/adsbot.html
 
 - id: mediapartners-google
   purpose: ads
@@ -22,6 +23,7 @@
   dns_suffix: [google.com, googlebot.com]
   proof: complete
   robots_ignores_wildcard: true
+  source: http://www.google.com/bot.html
   note: also seen from Googlebot's addresses
 
 - id: adidxbot
@@ -31,6 +33,7 @@
   ranges: https://www.bing.com/toolbox/bingbot.json
   dns_suffix: search.msn.com
   proof: list
+  source: http://www.bing.com/bingbot.htm
 
 - id: yandex-ads
   purpose: ads
@@ -38,6 +41,7 @@
   user_agent: [YandexDirect, YandexMarket, YandexMetrika]
   dns_suffix: [yandex.ru, yandex.net, yandex.com]
   proof: complete
+  source: http://yandex.com/bots
 
 - id: oai-adsbot
   purpose: ads
@@ -60,6 +64,7 @@
   ranges: https://www.facebook.com/peering/geofeed
   dns_suffix: fbsv.net
   proof: partial
+  source: https://developers.facebook.com/docs/sharing/webmasters/crawler
 
 # The rest are known by name alone, in order of id.
 

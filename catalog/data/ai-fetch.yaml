@@ -33,6 +33,7 @@
   ranges: https://duckduckgo.com/duckassistbot.json
   signature_agent: https://assistbot.duckduckgo.com
   proof: complete
+  source: http://duckduckgo.com/duckassistbot.html
 
 - id: kagi-fetcher
   purpose: ai-fetch
@@ -45,6 +46,7 @@
   user_agent: ChatGPT-User
   ranges: [https://openai.com/chatgpt-user.json, https://openai.com/chatgpt-connectors.json]
   proof: complete
+  source: https://openai.com/bot
   note: its list changes often; may ignore robots.txt
 
 - id: claude-user
@@ -61,6 +63,7 @@
   user_agent: Perplexity-User
   ranges: https://www.perplexity.com/perplexity-user.json
   proof: complete
+  source: https://perplexity.ai/perplexity-user
   note: ignores robots.txt
 
 - id: mistralai-user
@@ -69,6 +72,7 @@
   user_agent: MistralAI-User
   ranges: https://mistral.ai/mistralai-user-ips.json
   proof: complete
+  source: https://docs.mistral.ai/robots
 
 - id: amzn-user
   purpose: ai-fetch
@@ -85,6 +89,7 @@
   ranges: https://www.facebook.com/peering/geofeed
   dns_suffix: fbsv.net
   proof: partial
+  source: https://developers.facebook.com/docs/sharing/webmasters/crawler
   note: may ignore robots.txt
 
 - id: shap-user

@@ -19,6 +19,7 @@
   user_agent: OAI-SearchBot
   ranges: https://openai.com/searchbot.json
   proof: complete
+  source: https://openai.com/searchbot
   note: shares prefixes with GPTBot
 
 - id: claude-searchbot
@@ -34,6 +35,7 @@
   user_agent: PerplexityBot
   ranges: https://www.perplexity.com/perplexitybot.json
   proof: complete
+  source: https://perplexity.ai/perplexitybot
 
 - id: mistralai-index
   purpose: ai-search
@@ -62,6 +64,7 @@
   ranges: https://www.facebook.com/peering/geofeed
   dns_suffix: fbsv.net
   proof: partial
+  source: https://developers.facebook.com/docs/sharing/webmasters/crawler
 
 - id: shapbot
   purpose: ai-search

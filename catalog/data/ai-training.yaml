@@ -25,6 +25,7 @@
   user_agent: GPTBot
   ranges: https://openai.com/gptbot.json
   proof: complete
+  source: https://openai.com/gptbot
 
 - id: claudebot
   purpose: ai-training
@@ -55,6 +56,7 @@
   ranges: https://developer.amazon.com/amazonbot/ip-addresses/
   dns_suffix: crawl.amazonbot.amazon
   proof: list
+  source: https://developer.amazon.com/support/amazonbot
   note: Amazon says that it may train on it
 
 - id: meta-externalagent
@@ -65,6 +67,7 @@
   dns_suffix: fbsv.net
   proof: partial
   robots_name: [meta-externalagent, FacebookBot]
+  source: https://developers.facebook.com/docs/sharing/webmasters/crawler
   note: Meta names its network (AS32934), not a crawler list
 
 - id: ccbot
@@ -74,6 +77,7 @@
   ranges: https://index.commoncrawl.org/ccbot.json
   dns_suffix: crawl.commoncrawl.org
   proof: complete
+  source: http://commoncrawl.org/faq/
   note: an open archive, and the main source of training sets
 
 - id: bytespider
@@ -123,6 +127,7 @@
   purpose: ai-training
   user_agent: [img2dataset, LAIONDownloader, laion-huggingface-processor]
   robots_name: [img2dataset, LAIONDownloader, laion-huggingface-processor]
+  source: https://github.com/rom1504/img2dataset
 
 - id: timpibot
   purpose: ai-training
@@ -133,16 +138,19 @@
   purpose: ai-training
   operator: rois
   user_agent: Cotoyogi
+  source: https://ds.rois.ac.jp/center8/crawler/
 
 - id: icc-crawler
   purpose: ai-training
   operator: nict
   user_agent: ICC-Crawler
+  source: http://ucri.nict.go.jp/en/icccrawler.html
 
 - id: sbintuitionsbot
   purpose: ai-training
   operator: sbintuitions
   user_agent: SBIntuitionsBot
+  source: https://www.sbintuitions.co.jp/bot/
 
 - id: friendlycrawler
   purpose: ai-training

@@ -8,6 +8,7 @@
   ranges: [207.241.224.0/20, 208.70.24.0/21, 2620:0:9c0::/48]
   dns_suffix: archive.org
   proof: partial
+  source: http://archive.org/details/archive.org_bot
   note: also crawls from other networks
 
 # The rest are known by name alone, in order of id.

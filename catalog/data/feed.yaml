@@ -8,6 +8,7 @@
   ranges: https://developers.google.com/static/crawling/ipranges/user-triggered-fetchers-google.json
   dns_suffix: google.com
   proof: partial
+  source: http://www.google.com/feedfetcher.html
   note: ignores robots.txt; other readers borrow the name
 
 - id: feedly

@@ -20,6 +20,7 @@
   dns_suffix: [google.com, googlebot.com]
   proof: complete
   robots_ignores_wildcard: true
+  source: https://developers.google.com/webmasters/APIs-Google.html
 
 - id: google-safety
   purpose: other
@@ -279,6 +280,11 @@
 - id: mixrankbot
   purpose: other
   user_agent: MixrankBot
+  source: crawler-user-agents
+
+- id: modatscanner
+  purpose: other
+  user_agent: ModatScanner
   source: crawler-user-agents
 
 - id: moodlebot

@@ -25,6 +25,7 @@
   ranges: https://www.facebook.com/peering/geofeed
   dns_suffix: fbsv.net
   proof: partial
+  source: http://www.facebook.com/externalhit_uatext.php
   note: iMessage and other apps send it from people's phones
 
 - id: twitterbot
@@ -50,6 +51,7 @@
   purpose: preview
   operator: slack
   user_agent: [Slackbot, Slackbot-LinkExpanding, Slack-ImgProxy]
+  source: https://api.slack.com/robots
 
 - id: discordbot
   purpose: preview
@@ -62,6 +64,7 @@
   user_agent: Pinterestbot
   dns_suffix: [pinterest.com, pinterestcrawler.com]
   proof: partial
+  source: http://www.pinterest.com/bot.html
   note: Pinterest/iOS and Pinterest/Android are people
 
 - id: mastodon

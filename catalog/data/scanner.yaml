@@ -44,11 +44,6 @@
   user_agent: [l9scan, l9explore, lkxscan]
   source: crawler-user-agents
 
-- id: modatscanner
-  purpose: scanner
-  user_agent: ModatScanner
-  source: crawler-user-agents
-
 - id: nessus
   purpose: scanner
   user_agent: Nessus

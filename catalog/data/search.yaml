@@ -8,6 +8,7 @@
   ranges: https://developers.google.com/static/crawling/ipranges/common-crawlers.json
   dns_suffix: googlebot.com
   proof: complete
+  source: http://www.google.com/bot.html
 
 - id: googlebot-image
   purpose: search
@@ -61,6 +62,7 @@
   ranges: https://www.bing.com/toolbox/bingbot.json
   dns_suffix: search.msn.com
   proof: list
+  source: http://www.bing.com/bingbot.htm
   note: its DNS is often slow or missing
 
 - id: applebot
@@ -71,6 +73,7 @@
   dns_suffix: applebot.apple.com
   proof: complete
   robots_fallback: Googlebot
+  source: http://www.apple.com/go/applebot
 
 - id: duckduckbot
   purpose: search
@@ -78,6 +81,7 @@
   user_agent: [DuckDuckBot, DuckDuckBot-Https]
   ranges: https://duckduckgo.com/duckduckbot.json
   proof: complete
+  source: https://duckduckgo.com/duckduckbot
   note: its PTR names do not resolve forward
 
 - id: yandexbot
@@ -96,6 +100,7 @@
     - YandexRenderResourcesBot
   dns_suffix: [yandex.ru, yandex.net, yandex.com]
   proof: complete
+  source: http://yandex.com/bots
   note: YandexSearch and YaBrowser are people
 
 - id: baiduspider
@@ -104,6 +109,7 @@
   user_agent: Baiduspider
   dns_suffix: [baidu.com, baidu.jp]
   proof: partial
+  source: http://www.baidu.com/search/spider.html
   note: some real addresses have no PTR or no forward record
 
 - id: petalbot
@@ -112,6 +118,7 @@
   user_agent: PetalBot
   dns_suffix: [petalsearch.com, aspiegel.com]
   proof: partial
+  source: https://webmaster.petalsearch.com/site/petalbot
 
 - id: seznambot
   purpose: search
@@ -120,6 +127,7 @@
   ranges: https://search.seznam.cz/ipranges/seznambot.json
   dns_suffix: seznam.cz
   proof: partial
+  source: http://napoveda.seznam.cz/en/seznambot-intro/
 
 - id: yeti
   purpose: search
@@ -137,6 +145,7 @@
   dns_suffix: crawl.yahoo.net
   proof: partial
   robots_name: Slurp
+  source: http://help.yahoo.com/help/us/ysearch/slurp
 
 - id: sogou
   purpose: search
@@ -153,6 +162,7 @@
   ranges: https://help.qwant.com/qwantbot.json
   dns_suffix: qwant.com
   proof: partial
+  source: https://help.qwant.com/bot/
 
 - id: mojeekbot
   purpose: search
@@ -161,6 +171,7 @@
   ranges: https://www.mojeek.com/mojeekbot.json
   dns_suffix: mojeek.com
   proof: complete
+  source: http://www.mojeek.com/bot.html
 
 - id: kagibot
   purpose: search
@@ -169,6 +180,7 @@
   ranges: [216.18.205.234/32, 35.212.27.76/32, 104.254.65.50/32, 209.151.156.194/32]
   dns_suffix: kagibot.org
   proof: partial
+  source: https://kagi.com/bot
 
 - id: marginalia
   purpose: search

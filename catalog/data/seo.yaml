@@ -9,6 +9,7 @@
   dns_suffix: [ahrefs.com, ahrefs.net]
   signature_agent: https://ahrefs.com
   proof: list
+  source: http://ahrefs.com/robot/
 
 - id: semrushbot
   purpose: seo
@@ -16,6 +17,7 @@
   user_agent: [SemrushBot, SiteAuditBot]
   dns_suffix: semrush.com
   proof: partial
+  source: http://www.semrush.com/bot.html
 
 - id: mj12bot
   purpose: seo
@@ -41,6 +43,7 @@
   user_agent: DataForSeoBot
   dns_suffix: dataforseo.com
   proof: partial
+  source: https://dataforseo.com/dataforseo-bot
 
 - id: screaming-frog
   purpose: seo

@@ -5,6 +5,7 @@
   purpose: service
   operator: stripe
   user_agent: Stripe/1.0
+  source: https://stripe.com/docs/webhooks
   note: payment callbacks
 
 - id: paypal

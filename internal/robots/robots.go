@@ -117,7 +117,7 @@ type Rules struct {
 	// Groups holds the indexes of those groups in File.Groups.
 	Groups []int
 
-	ranked []Rule
+	file *File
 }
 
 // For returns the rules that the agent obeys: those of all the groups that
@@ -127,21 +127,29 @@ func (f *File) For(agent Agent) *Rules {
 	if !agent.IgnoresWildcard {
 		names = append(slices.Clip(names), "*")
 	}
-	rules := new(Rules)
+	rules := &Rules{file: f}
 	for _, name := range names {
 		for i, group := range f.groups {
 			if slices.ContainsFunc(group.Members, func(m Member) bool { return m.Names(name) }) {
 				rules.Name = name
 				rules.Groups = append(rules.Groups, i)
-				rules.ranked = append(rules.ranked, group.Rules...)
 			}
 		}
 		if rules.Name != "" {
 			break
 		}
 	}
-	Rank(rules.ranked)
 	return rules
+}
+
+// Ranked returns a copy of the rules, the strongest first.
+func (r *Rules) Ranked() []Rule {
+	var all []Rule
+	for _, i := range r.Groups {
+		all = append(all, r.file.groups[i].Rules...)
+	}
+	Rank(all)
+	return all
 }
 
 // Rank sorts rules so that the first to match a URL is the one that decides.
@@ -159,10 +167,19 @@ func (r *Rules) Allowed(pathAndQuery string) (allowed bool, line int) {
 	if target = Normalize(target); target == Path {
 		return true, 0
 	}
-	for _, rule := range r.ranked {
-		if rule.Glob.Matches(target) {
-			return rule.Allow, rule.Line
-		}
+	if rule, found := r.strongest(func(g Glob) bool { return g.Matches(target) }); found {
+		return rule.Allow, rule.Line
 	}
 	return true, 0
+}
+
+func (r *Rules) strongest(applies func(Glob) bool) (best Rule, found bool) {
+	for _, i := range r.Groups {
+		for _, rule := range r.file.groups[i].Rules {
+			if rule.Strength() > best.Strength() && applies(rule.Glob) {
+				best, found = rule, true
+			}
+		}
+	}
+	return best, found
 }

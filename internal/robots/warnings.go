@@ -168,8 +168,8 @@ func (g Glob) Example(filler string) string {
 
 // shutOut returns the line that disallows the whole site, or 0.
 func (r *Rules) shutOut() int {
-	if i := slices.IndexFunc(r.ranked, func(r Rule) bool { return r.Glob.Everything() }); i >= 0 && !r.ranked[i].Allow {
-		return r.ranked[i].Line
+	if rule, _ := r.strongest(Glob.Everything); !rule.Allow {
+		return rule.Line
 	}
 	return 0
 }
@@ -185,7 +185,7 @@ func (f *File) checkSearch(w *warnings) {
 		if line := rules.shutOut(); line != 0 {
 			shut[line] = append(shut[line], strings.Replace(name, "*", "every crawler without a group of its own", 1))
 		}
-		for _, rule := range rules.ranked {
+		for _, rule := range rules.Ranked() {
 			if name == "*" || rule.Allow || seen[rule.Line] || w.counts[AssetsBlocked] > 10*maxAlike || !asset.MatchString(string(rule.Glob)) {
 				continue
 			}
@@ -224,7 +224,8 @@ func (f *File) checkNamedGroups(w *warnings) {
 		return // the named groups are the guest list
 	}
 	var closed []Rule
-	for _, rule := range wildcard.ranked[:min(len(wildcard.ranked), enough)] {
+	ranked := wildcard.Ranked()
+	for _, rule := range ranked[:min(len(ranked), enough)] {
 		if _, line := wildcard.Allowed(rule.Glob.Example("x")); !rule.Allow && line == rule.Line {
 			closed = append(closed, rule)
 		}
@@ -252,8 +253,8 @@ func (f *File) checkNamedGroups(w *warnings) {
 func lostRules(own *Rules, closed []Rule) (lost []Rule) {
 	for _, rule := range closed {
 		example := rule.Glob.Example("x")
-		i := slices.IndexFunc(own.ranked, func(r Rule) bool { return r.Glob.Matches(example) })
-		if i < 0 || own.ranked[i].Allow && own.ranked[i].Glob.Everything() {
+		decides, found := own.strongest(func(g Glob) bool { return g.Matches(example) })
+		if !found || decides.Allow && decides.Glob.Everything() {
 			lost = append(lost, rule)
 		}
 	}

@@ -1,14 +1,25 @@
 package robots
 
-import "github.com/crawlgate/crawlgate/catalog"
+import (
+	"strings"
 
-// NamesOf returns the names that address a crawler in robots.txt. Some have
-// none, because they send a browser's User-Agent.
+	"github.com/crawlgate/crawlgate/catalog"
+)
+
+// NamesOf returns the names that address a crawler in robots.txt, the main one
+// first. Some crawlers have none, because they send a browser's User-Agent.
 func NamesOf(c *catalog.Crawler) []string {
 	if len(c.RobotsNames) > 0 {
 		return c.RobotsNames
 	}
-	return c.Tokens[:min(1, len(c.Tokens))]
+	var names []string
+	for i, token := range c.Tokens {
+		// A line such as "Claude-User (claude-code" would address another crawler.
+		if i == 0 || !strings.ContainsAny(token, "(/#") {
+			names = append(names, token)
+		}
+	}
+	return names
 }
 
 // AgentOf returns the crawler under its main name.

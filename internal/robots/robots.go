@@ -101,6 +101,19 @@ func (f *File) Sitemaps() []string { return slices.Clone(f.sitemaps) }
 // Groups returns the groups, in order. The caller must not change them.
 func (f *File) Groups() []Group { return f.groups }
 
+// Footprint estimates the bytes of memory that the file holds. A nil file holds none.
+func (f *File) Footprint() int {
+	if f == nil {
+		return 0
+	}
+	const perLine = 128 // with the slack of a growing slice
+	lines := len(f.sitemaps)
+	for _, group := range f.groups {
+		lines += 1 + len(group.Members) + len(group.Rules)
+	}
+	return 4*len(f.text) + perLine*lines // a glob is up to three times its text
+}
+
 // Agent is a crawler as robots.txt sees it.
 type Agent struct {
 	// Names holds its own name, then those whose groups it obeys when it has none.

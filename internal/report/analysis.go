@@ -82,7 +82,7 @@ func New(o Options) *Analysis {
 		oldBefore: o.Now.Add(-oldAfter), strangers: map[string]*catalog.Crawler{},
 	}
 	if o.DNS != nil {
-		a.judge.dns = newLookups(o.DNS, a.count)
+		a.judge.dns = newLookups(o.DNS, a.judge.settle)
 	}
 	return a
 }
@@ -131,6 +131,7 @@ func (a *Analysis) Finish() (*Report, error) {
 		return nil, err
 	}
 	r.Version, r.Made, r.Masked, r.Filtered = version, a.options.Now.UTC().Truncate(time.Second), out.mask, a.filter.dropped
+	r.Recorded, r.Old = a.judge.recorded, a.judge.old
 	r.From, r.To, r.Timeline, r.Approximate = a.period.from, a.period.to, a.period.timeline(), []Approximation{}
 	for _, t := range a.tallies {
 		t.finish(r, out)

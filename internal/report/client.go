@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/crawlgate/crawlgate/internal/accesslog"
-	"github.com/crawlgate/crawlgate/verify"
 )
 
 // A locator finds the visitor's address in a line, as the gate does in a request.
@@ -14,14 +13,15 @@ type locator struct {
 	forwarded bool // the owner vouches for the forwarding headers
 }
 
-func (l locator) locate(e *accesslog.Entry) (netip.Addr, verify.Route) {
+// locate also reports whether a header that cannot be trusted names another.
+func (l locator) locate(e *accesslog.Entry) (addr netip.Addr, doubted bool) {
 	trusted := e.Client.IsValid() && e.Client != e.Peer
-	addr := e.Peer
+	addr = e.Peer
 	if trusted {
 		addr = e.Client
 	}
 	if e.ForwardedFor == "" && e.RealIP == "" {
-		return addr, verify.Direct
+		return addr, false
 	}
 
 	var first, last netip.Addr // the first entry, and the last that is no proxy's
@@ -44,17 +44,17 @@ func (l locator) locate(e *accesslog.Entry) (netip.Addr, verify.Route) {
 
 	switch {
 	case l.forwarded && last.IsValid():
-		return last, verify.Direct
+		return last, false
 	case !trusted && another:
-		return addr, verify.Doubted
+		return addr, true
 	case !trusted, addr != first, addr == last, !last.IsValid():
-		return addr, verify.Direct
+		return addr, false
 	// A log does not say whether trusted_proxies_strict was on. Without it,
 	// client_ip is the first entry, which the client writes; with it, the last
 	// may be a trusted proxy's. So the first proves nothing, and the last
 	// convicts nobody for certain.
 	case l.hides(first):
-		return last, verify.Direct
+		return last, false
 	}
-	return last, verify.Doubted
+	return last, true
 }

@@ -36,13 +36,13 @@ type judge struct {
 }
 
 func (j *judge) add(ctx context.Context, v *visit) {
-	v.addr, v.route = j.locator.locate(&v.Entry)
+	v.addr, v.doubted = j.locator.locate(&v.Entry)
 	if v.Gate.Identity != "" && j.recall(v) {
 		j.recorded++
 		j.count(v)
 		return
 	}
-	v.Verdict = j.lists.Identify(ctx, verify.Visit{UserAgent: v.UserAgent, Addr: v.addr, Route: v.route})
+	v.Verdict = j.lists.Identify(ctx, verify.Visit{UserAgent: v.UserAgent, Addr: v.addr})
 	old := !v.Time.IsZero() && v.Time.Before(j.oldBefore)
 	switch {
 	case v.Reason == verify.AddressOnly && old:
@@ -53,6 +53,14 @@ func (j *judge) add(ctx context.Context, v *visit) {
 		if j.dns != nil && restsOnDNS(v.Verdict) && j.dns.hold(ctx, v) {
 			return
 		}
+	}
+	j.settle(v)
+}
+
+// settle hands on a visit that has been checked.
+func (j *judge) settle(v *visit) {
+	if v.doubted && v.Identity == verify.Impostor {
+		v.Reason, v.Soft = verify.ProxySuspected, true
 	}
 	j.count(v)
 }
@@ -76,7 +84,10 @@ func (j *judge) recall(v *visit) bool {
 		verdict.Reason = reasonNamed(v.Gate.Reason)
 		verdict.Soft = verdict.Reason == verify.ProxySuspected
 	}
-	v.Verdict, v.recorded = verdict, true
+	if verdict.Identity == verify.Impostor && !verdict.Soft && v.Client.IsValid() {
+		v.addr, v.doubted = v.Client, false // the gate had no doubt, so its proxy was strict
+	}
+	v.Verdict = verdict
 	return true
 }
 
@@ -113,7 +124,6 @@ func (j *judge) crawlerNamed(id, purpose string) *catalog.Crawler {
 }
 
 func (j *judge) finish(r *Report, out *output) {
-	r.Recorded, r.Old = j.recorded, j.old
 	if j.checked == 0 {
 		return
 	}

@@ -37,7 +37,6 @@ type lookups struct {
 type question struct {
 	crawler *catalog.Crawler
 	addr    netip.Addr
-	route   verify.Route
 }
 
 type answer struct {
@@ -57,7 +56,7 @@ func newLookups(verifier *verify.Verifier, count func(*visit)) *lookups {
 // hold keeps a visit until DNS has answered for it. If that is known already,
 // or will not be asked, it settles the verdict and returns false.
 func (l *lookups) hold(ctx context.Context, v *visit) bool {
-	q := question{v.Crawler, v.addr, v.route}
+	q := question{v.Crawler, v.addr}
 	a := l.answers[q]
 	switch {
 	case a != nil && a.done == nil:
@@ -76,7 +75,7 @@ func (l *lookups) hold(ctx context.Context, v *visit) bool {
 			a.verdict = l.verifier.Identify(ctx, visit)
 			<-l.slots
 			close(done)
-		}(verify.Visit{UserAgent: v.UserAgent, Addr: v.addr, Route: v.route}, a.done)
+		}(verify.Visit{UserAgent: v.UserAgent, Addr: v.addr}, a.done)
 	}
 	l.held = append(l.held, heldVisit{*v, a})
 	if l.size > maxHeld || l.answered == 0 && len(l.open) == maxFailures {

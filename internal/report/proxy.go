@@ -32,7 +32,7 @@ func newProxyTally(hides func(netip.Addr) bool) *proxyTally {
 func (t *proxyTally) add(v *visit) {
 	t.requests++
 	switch {
-	case v.route == verify.Doubted:
+	case v.doubted:
 		t.indirect++
 		t.named++
 	case t.hides(v.addr):

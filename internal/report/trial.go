@@ -25,9 +25,7 @@ type Trial struct {
 type Rules struct {
 	Source  string // for the reader: a file, or "the built-in policy"
 	Untried []string
-	// For returns a site's policy, or nil if it has no gate. The host is empty
-	// if the log has none.
-	For func(host string) *policy.Policy
+	Policy  *policy.Policy
 }
 
 // trialTally tries a policy on the log.
@@ -36,17 +34,11 @@ type trialTally struct {
 	// Whether the log's addresses can convict is known only at its end, so
 	// impostors are tried both ways.
 	others, accused, acquitted refusals
-	ungated                    int64
 }
 
 func (t *trialTally) add(v *visit) {
 	if v.Target == "" {
 		return // not HTTP, so no gate would have seen it
-	}
-	p := t.rules.For(v.host)
-	if p == nil {
-		t.ungated++
-		return
 	}
 	u := url.URL{Path: v.path, RawQuery: v.query, ForceQuery: v.query == "" && v.path != v.Target}
 	if strings.Contains(v.path, "%") {
@@ -56,7 +48,7 @@ func (t *trialTally) add(v *visit) {
 	}
 	target, visitor := policy.NewTarget(v.Method, &u), policy.Visitor{Verdict: v.Verdict, Addr: v.addr}
 	try := func(into refusals) {
-		switch d := p.Decide(visitor, target); d.Action {
+		switch d := t.rules.Policy.Decide(visitor, target); d.Action {
 		case policy.Block:
 			into.add(refusalKey{who{v.Crawler, visitor.Identity}, Block, d.Rule}, v)
 		case policy.Challenge:
@@ -101,8 +93,8 @@ func (t *trialTally) finish(r *Report, out *output) {
 	if r.Old && len(impostors) > 0 {
 		detail = append(detail, "This includes those that do not verify today; at the time, the real ones would have passed.")
 	}
-	if t.ungated > 0 {
-		detail = append(detail, fmt.Sprintf("%s were for sites that have no gate in it.", human.Count(t.ungated, "request")))
+	if len(r.Hosts) > 1 && len(rows) > 0 {
+		detail = append(detail, "It was tried on every host in the log; --host picks one.")
 	}
 	text := fmt.Sprintf("Under %s, nothing would have been refused.", r.Policy.Source)
 	if len(rows) > 0 {

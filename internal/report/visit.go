@@ -18,8 +18,7 @@ type visit struct {
 	host        string // without its port, in lower case
 	path, query string
 	addr        netip.Addr
-	route       verify.Route
-	recorded    bool // the verdict is the gate's own
+	doubted     bool // a forwarding header that cannot be trusted names another address
 }
 
 func (v *visit) set(e *accesslog.Entry) {

@@ -1,0 +1,168 @@
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/crawlgate/crawlgate/catalog"
+	"github.com/crawlgate/crawlgate/policy"
+	"github.com/crawlgate/crawlgate/verify"
+)
+
+const (
+	google  = "192.0.2.1"   // in Googlebot's list
+	openAI  = "192.0.2.129" // in GPTBot's
+	edge    = "198.51.100.1"
+	someone = "203.0.113.9"
+
+	googlebot = "Mozilla/5.0 (compatible; Googlebot/2.1)"
+	gptbot    = "Mozilla/5.0 (compatible; GPTBot/1.2)"
+	browser   = "Mozilla/5.0 (X11; Linux x86_64) Chrome/141.0.0.0 Safari/537.36"
+)
+
+var now = time.Date(2026, 3, 31, 12, 0, 0, 0, time.UTC)
+
+// options has a mirror of a few lists, with documentation addresses.
+func options(t testing.TB) Options {
+	t.Helper()
+	o := Options{Catalog: catalog.Builtin(), Now: now, Rules: rulesOf(t)}
+	o.Lists = verifier(t, verify.Options{NoDNS: true})
+	return o
+}
+
+func verifier(t testing.TB, o verify.Options) *verify.Verifier {
+	t.Helper()
+	o.Mirror = t.TempDir()
+	for url, prefix := range map[string]string{
+		catalog.Builtin().ByID("googlebot").Ranges[0]: "192.0.2.0/26",
+		catalog.Builtin().ByID("gptbot").Ranges[0]:    "192.0.2.128/28",
+		// Without its siblings' lists, an address cannot be known as GPTBot's alone.
+		catalog.Builtin().ByID("oai-searchbot").Ranges[0]: "192.0.2.144/28",
+		catalog.Builtin().ByID("chatgpt-user").Ranges[0]:  "192.0.2.160/28",
+		catalog.Builtin().ByID("chatgpt-user").Ranges[1]:  "192.0.2.176/28",
+		catalog.Builtin().ByID("oai-adsbot").Ranges[0]:    "192.0.2.192/28",
+		"https://www.cloudflare.com/ips-v4":               "198.51.100.0/28",
+	} {
+		write(t, filepath.Join(o.Mirror, strings.TrimPrefix(url, "https://")), prefix)
+	}
+	v, err := verify.New(catalog.Builtin(), o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	v.Start()
+	t.Cleanup(v.Close)
+	v.Wait(t.Context())
+	return v
+}
+
+func write(t testing.TB, path, content string) string {
+	t.Helper()
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// rulesOf takes rules of the form "<action> <who> [<where>]".
+func rulesOf(t testing.TB, lines ...string) Rules {
+	t.Helper()
+	var rules []*policy.Rule
+	for _, line := range lines {
+		words := strings.Fields(line)
+		var action policy.Action
+		who, errWho := policy.Names{Catalog: catalog.Builtin()}.ParseWho(words[1])
+		places, errPlaces := policy.ParsePlaces(words[2:]...)
+		if err := cmp.Or(action.UnmarshalText([]byte(words[0])), errWho, errPlaces); err != nil {
+			t.Fatal(err)
+		}
+		rules = append(rules, policy.NewRule(action, who, places...))
+	}
+	return Rules{Source: "the policy", Policy: policy.New(rules...)}
+}
+
+// A hit is a line of Caddy's log. Its zero value is a person fetching / today.
+type hit struct {
+	addr, client, agent, url, host string
+	headers                        map[string]string
+	status                         int
+	ago                            time.Duration
+	seconds                        float64
+	gate                           string // crawler, purpose, identity, reason and action, with commas
+	times                          int
+}
+
+func (h hit) String() string {
+	headers := map[string]string{"User-Agent": cmp.Or(h.agent, browser)}
+	maps.Copy(headers, h.headers)
+	addr := cmp.Or(h.addr, someone)
+	line := map[string]any{
+		"ts": now.Add(-h.ago).Unix(), "status": cmp.Or(h.status, 200), "size": 100, "duration": h.seconds,
+		"request": map[string]any{"remote_ip": addr, "client_ip": cmp.Or(h.client, addr), "method": "GET",
+			"host": cmp.Or(h.host, "example.com"), "uri": cmp.Or(h.url, "/"), "headers": headers},
+	}
+	if f := strings.Split(h.gate, ","); h.gate != "" {
+		line["crawlgate"] = map[string]string{"crawler": f[0], "purpose": f[1], "identity": f[2], "reason": f[3], "action": f[4]}
+	}
+	text, _ := json.Marshal(line)
+	return strings.Repeat(string(text)+"\n", max(h.times, 1))
+}
+
+func analyse(t testing.TB, o Options, log string) (*Report, error) {
+	t.Helper()
+	a := New(o)
+	if err := a.Read(t.Context(), "access.log", strings.NewReader(log)); err != nil {
+		t.Fatal(err)
+	}
+	return a.Finish()
+}
+
+func reportOn(t testing.TB, o Options, hits ...hit) *Report {
+	t.Helper()
+	var log strings.Builder
+	for _, h := range hits {
+		log.WriteString(h.String())
+	}
+	r, err := analyse(t, o, log.String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func crawlersOf(r *Report) (rows []string) {
+	for _, c := range r.Crawlers {
+		rows = append(rows, fmt.Sprint(c.Crawler, " ", c.Identity, " ", c.Reasons))
+	}
+	return rows
+}
+
+func refusalsOf(refusals []Refusal) (rows []string) {
+	for _, r := range refusals {
+		rows = append(rows, strings.TrimSpace(fmt.Sprint(r.Crawler, " ", r.Identity, " ", r.Action, " ", r.Requests)))
+	}
+	return rows
+}
+
+// finding returns the first one with a code, or one without a level.
+func finding(r *Report, code string) Finding {
+	if i := slices.IndexFunc(r.Findings, func(f Finding) bool { return f.Code == code }); i >= 0 {
+		return r.Findings[i]
+	}
+	return Finding{}
+}
+
+// expect compares things as they print.
+func expect(t testing.TB, what string, got any, want string) {
+	t.Helper()
+	if text := fmt.Sprint(got); text != want {
+		t.Errorf("%s:\n got %s\nwant %s", what, text, want)
+	}
+}

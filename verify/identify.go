@@ -29,9 +29,6 @@ const (
 	Local
 	// Proxied is the address of a proxy that did not name the visitor.
 	Proxied
-	// Doubted is an address beside which a forwarding header, which there was
-	// no ground to trust, names another.
-	Doubted
 )
 
 // Identify returns who the visitor is. It waits only for one who claims to be
@@ -44,9 +41,6 @@ func (v *Verifier) Identify(ctx context.Context, visit Visit) Verdict {
 	}
 	verdict := v.prove(ctx, c, visit)
 	verdict.Crawler = c
-	if verdict.Identity == Impostor && visit.Route == Doubted {
-		verdict.Reason, verdict.Soft = ProxySuspected, true
-	}
 	return verdict
 }
 

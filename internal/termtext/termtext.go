@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -31,9 +32,10 @@ func Clean(s string) string {
 	return b.String()
 }
 
-// Clip returns as much of Clean(s) as fits in limit bytes.
+// Clip returns as much of Clean(s) as fits in limit bytes. It does not keep
+// the rest of s in memory.
 func Clip(s string, limit int) string {
-	s = Clean(s[:min(len(s), limit+utf8.UTFMax)])
+	s = Clean(strings.Clone(s[:min(len(s), limit+utf8.UTFMax)]))
 	if len(s) <= limit {
 		return s
 	}
@@ -48,4 +50,20 @@ func suspect(r rune) bool {
 		return r < ' ' || r == 0x7f
 	}
 	return r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
+}
+
+// CleanJSON returns the same JSON, with the characters escaped that Clean would
+// escape and JSON need not.
+func CleanJSON(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if r < 0x7f || !suspect(r) {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
 }

@@ -1,0 +1,79 @@
+package caddymodule
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/crawlgate/crawlgate/policy"
+)
+
+func init() { caddy.RegisterModule(new(Matcher)) }
+
+// Matcher matches requests by who sent them. People open paywalls with it, so a
+// purpose, crawler or operator matches only verified visitors, unless the term
+// names an identity.
+type Matcher struct {
+	// Whom to match: any of these, written as in a rule.
+	Who []string `json:"who"`
+
+	// The file and line to name in an error. The Caddyfile adapter sets it,
+	// since a matcher's names can be checked only when the config loads.
+	Place string `json:"place,omitempty"`
+
+	app             *App
+	who             policy.Who
+	matchesStranger bool
+}
+
+// CaddyModule returns the Caddy module information.
+func (*Matcher) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: "http.matchers.crawler", New: func() caddy.Module { return new(Matcher) }}
+}
+
+// UnmarshalCaddyfile reads:
+//
+//	crawler <who>…
+func (m *Matcher) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
+	for d.Next() { // several lines of a named matcher are merged
+		if m.Place == "" {
+			m.Place = fmt.Sprintf("%s:%d", d.File(), d.Line())
+		}
+		who := d.RemainingArgs()
+		if len(who) == 0 || d.NextBlock(0) {
+			return usage(d, "crawler <who>…")
+		}
+		m.Who = append(m.Who, who...)
+	}
+	return nil
+}
+
+// Provision checks the names.
+func (m *Matcher) Provision(ctx caddy.Context) (err error) {
+	if m.app, err = appOf(ctx); err != nil {
+		return err
+	}
+	if m.who, err = m.app.names.ParseWho(m.Who...); err != nil && m.Place != "" {
+		return fmt.Errorf("%w, at %s", err, m.Place)
+	}
+	m.matchesStranger = m.who.MatchProven(policy.Visitor{})
+	m.app.hasMatchers = true
+	return err
+}
+
+// MatchWithError reports whether the visitor is one of those named.
+func (m *Matcher) MatchWithError(r *http.Request) (bool, error) {
+	v := m.app.identify(r)
+	matches := m.who.MatchProven(v.Visitor)
+	v.private = v.private || matches != m.matchesStranger
+	return matches, nil
+}
+
+var (
+	_ caddy.Provisioner                 = (*Matcher)(nil)
+	_ caddyfile.Unmarshaler             = (*Matcher)(nil)
+	_ caddyhttp.RequestMatcherWithError = (*Matcher)(nil)
+)

@@ -1,0 +1,95 @@
+package caddymodule
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/crawlgate/crawlgate/verify"
+)
+
+const metricPrefix = "caddy_crawlgate_"
+
+// requestCounter counts decisions. Its labels all come from the catalog or from
+// fixed words, so that no request can add to them.
+type requestCounter struct {
+	vec      *prometheus.CounterVec
+	browsers prometheus.Counter // most requests, spared the lookup by labels
+}
+
+func newRequestCounter() *requestCounter {
+	vec := prometheus.NewCounterVec(
+		prometheus.CounterOpts{Name: metricPrefix + "requests_total", Help: "Requests that a gate decided on."},
+		[]string{"crawler", "purpose", "identity", "action"},
+	)
+	return &requestCounter{vec, vec.WithLabelValues("", "", verify.Undeclared.String(), allowed.String())}
+}
+
+func (c *requestCounter) count(v *visit) {
+	if v.Crawler == nil && v.action == allowed {
+		c.browsers.Inc()
+		return
+	}
+	id, _, purpose := namesOf(v.Crawler)
+	c.vec.WithLabelValues(id, purpose, v.Identity.String(), v.action.String()).Inc()
+}
+
+// healthCollector gives the status as metrics.
+type healthCollector struct{ app *App }
+
+// Describe declares nothing, since which metrics there are depends on the config.
+func (healthCollector) Describe(chan<- *prometheus.Desc) {}
+
+func (c healthCollector) Collect(ch chan<- prometheus.Metric) {
+	s, out := c.app.status(), metricWriter(ch)
+	out.sources("list", s.Lists)
+	out.gauge("dns_in_flight", "DNS round trips under way.", float64(s.DNS.InFlight), nil)
+	for cache, size := range map[string]int{"confirmed": s.DNS.Confirmed, "unconfirmed": s.DNS.Unconfirmed} {
+		out.gauge("dns_cache_entries", "Entries in a DNS cache.", float64(size), prometheus.Labels{"cache": cache})
+	}
+	out.counter("dns_cache_hits_total", "DNS checks answered from a cache.", s.DNS.Hits, nil)
+	out.counter("dns_lookups_total", "DNS round trips begun.", s.DNS.Lookups, nil)
+	out.counter("dns_failures_total", "DNS round trips that got no answer.", s.DNS.Failures, nil)
+	out.counter("dns_shed_total", "DNS round trips not begun, because too many were under way.", s.DNS.Shed, nil)
+
+	hidden := map[verify.Reason]uint64{verify.ProxyNotTrusted: 0, verify.ProxySuspected: 0}
+	for _, w := range s.ProxyWarnings {
+		hidden[w.Reason] += w.Count
+	}
+	for reason, count := range hidden {
+		out.counter("proxy_warnings_total", "Requests whose address a proxy may have hidden.", count, prometheus.Labels{"reason": reason.String()})
+	}
+}
+
+type metricWriter chan<- prometheus.Metric
+
+func (out metricWriter) sources(kind string, sources []verify.SourceStatus) {
+	for _, s := range sources {
+		labels := prometheus.Labels{"url": s.URL}
+		out.gauge(kind+"_entries", "Entries in the copy in force.", float64(s.Size), labels)
+		out.gauge(kind+"_fresh", "1 if the copy was confirmed within 7 days.", one(s.Fresh), labels)
+		out.gauge(kind+"_failing", "1 if the latest fetch failed.", one(s.LastError != ""), labels)
+		if !s.Confirmed.IsZero() {
+			out.gauge(kind+"_age_seconds", "Time since the source last confirmed the copy.", float64(s.AgeSeconds), labels)
+		}
+	}
+}
+
+func (out metricWriter) gauge(name, help string, value float64, labels prometheus.Labels) {
+	out.write(prometheus.GaugeValue, name, help, value, labels)
+}
+
+func (out metricWriter) counter(name, help string, value uint64, labels prometheus.Labels) {
+	out.write(prometheus.CounterValue, name, help, float64(value), labels)
+}
+
+func (out metricWriter) write(kind prometheus.ValueType, name, help string, value float64, labels prometheus.Labels) {
+	if m, err := prometheus.NewConstMetric(prometheus.NewDesc(metricPrefix+name, help, nil, labels), kind, value); err == nil {
+		out <- m
+	}
+}
+
+func one(b bool) float64 {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,159 @@
+package caddymodule
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/crawlgate/crawlgate/catalog"
+	"github.com/crawlgate/crawlgate/internal/clientaddr"
+	"github.com/crawlgate/crawlgate/policy"
+	"github.com/crawlgate/crawlgate/verify"
+)
+
+// visitVar is where a request's visit is kept, among Caddy's variables.
+const visitVar = "crawlgate.visit"
+
+// visit is what is known of one request. Gates and matchers share it, so that
+// a request is verified once.
+type visit struct {
+	policy.Visitor
+	server  *caddyhttp.Server
+	route   verify.Route
+	action  action // none until a gate has decided
+	private bool   // the response depends on who the visitor is
+}
+
+// identify takes a request from its client address to its identity.
+func (a *App) identify(r *http.Request) *visit {
+	ctx := r.Context()
+	vars, _ := ctx.Value(caddyhttp.VarsCtxKey).(map[string]any)
+	if v, ok := vars[visitVar].(*visit); ok {
+		return v
+	}
+	v := new(visit)
+	v.server, _ = ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server)
+	peer := peerOf(vars, v.server)
+	v.Addr, v.route = clientaddr.Find(r, peer)
+	v.Verdict = a.verifier.Identify(ctx, verify.Visit{UserAgent: userAgent(r), Addr: v.Addr, Route: v.route})
+	if v.Identity == verify.Impostor && clientaddr.Doubted(r, peer, v.Addr) {
+		v.Verdict = v.Doubted()
+	}
+
+	if vars != nil {
+		vars[visitVar] = v
+	}
+	if repl, ok := ctx.Value(caddy.ReplacerCtxKey).(*caddy.Replacer); ok {
+		repl.Map(v.placeholder)
+	}
+	return v
+}
+
+func peerOf(vars map[string]any, server *caddyhttp.Server) (p clientaddr.Peer) {
+	p.ClientIP, _ = vars[caddyhttp.ClientIPVarKey].(string)
+	p.Trusted, _ = vars[caddyhttp.TrustedProxyVarKey].(bool)
+	if server != nil {
+		p.Strict, p.Headers = server.TrustedProxiesStrict > 0, server.ClientIPHeaders
+	}
+	return p
+}
+
+func userAgent(r *http.Request) string {
+	if values := r.Header["User-Agent"]; len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+// asArrived returns the request's method and URL from before any rewrite.
+func asArrived(r *http.Request) (method string, u *url.URL) {
+	if original, ok := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request); ok {
+		return original.Method, original.URL
+	}
+	return r.Method, r.URL
+}
+
+// namesOf returns a crawler's names, or empty ones for an undeclared visitor.
+func namesOf(c *catalog.Crawler) (id, operator, purpose string) {
+	if c == nil {
+		return "", "", ""
+	}
+	return c.ID, c.Operator, c.Purpose.String()
+}
+
+func (v *visit) placeholder(key string) (any, bool) {
+	name, ok := strings.CutPrefix(key, "http.crawlgate.")
+	if !ok {
+		return nil, false
+	}
+	switch id, operator, purpose := namesOf(v.Crawler); name {
+	case "identity":
+		return v.Identity.String(), true
+	case "crawler":
+		return id, true
+	case "operator":
+		return operator, true
+	case "purpose":
+		return purpose, true
+	case "reason":
+		return v.Reason.String(), true
+	case "action":
+		return v.action.String(), true
+	}
+	return nil, false
+}
+
+// MarshalLogObject writes the access log's crawlgate object.
+func (v *visit) MarshalLogObject(enc zapcore.ObjectEncoder) error {
+	id, _, purpose := namesOf(v.Crawler)
+	enc.AddString("crawler", id)
+	enc.AddString("purpose", purpose)
+	enc.AddString("identity", v.Identity.String())
+	enc.AddString("reason", v.Reason.String())
+	enc.AddString("action", v.action.String())
+	return nil
+}
+
+const headerPrefix = "Crawlgate-"
+
+// tellUpstream replaces the client's own Crawlgate-* headers with ours.
+func (v *visit) tellUpstream(h http.Header) {
+	for name, values := range h {
+		if name == "" || name[0] != 'C' {
+			continue
+		}
+		if strings.HasPrefix(name, headerPrefix) {
+			delete(h, name)
+		} else if name == "Connection" && slices.ContainsFunc(values, mayNameOurs) {
+			// reverse_proxy would delete a header that is named here.
+			if h[name] = withoutOurs(values); len(h[name]) == 0 {
+				delete(h, name)
+			}
+		}
+	}
+	if v.Crawler != nil {
+		values := []string{v.Identity.String(), v.Crawler.ID, v.Crawler.Purpose.String()}
+		h["Crawlgate-Identity"], h["Crawlgate-Crawler"], h["Crawlgate-Purpose"] = values[0:1:1], values[1:2:2], values[2:3:3]
+	}
+}
+
+func mayNameOurs(connection string) bool {
+	return len(connection) >= len(headerPrefix) && connection != "keep-alive"
+}
+
+func withoutOurs(connection []string) (kept []string) {
+	for _, value := range connection {
+		names := slices.DeleteFunc(strings.Split(value, ","), func(name string) bool {
+			return strings.HasPrefix(http.CanonicalHeaderKey(strings.TrimSpace(name)), headerPrefix)
+		})
+		if len(names) > 0 {
+			kept = append(kept, strings.TrimSpace(strings.Join(names, ",")))
+		}
+	}
+	return kept
+}

@@ -1,0 +1,114 @@
+// Package foldlog keeps a flood of refusals from flooding the log. Every
+// refusal is counted in exactly one entry.
+package foldlog
+
+import (
+	"net/netip"
+	"sync"
+	"time"
+)
+
+const (
+	// Repeats are gathered for this many seconds.
+	window = 5
+	// No more entries than this, each second, name an address.
+	perSecond = 20
+)
+
+// Folder folds refusals of kind K, each with details D. It is safe for
+// concurrent use, and has no goroutine while there is nothing to fold.
+type Folder[K comparable, D any] struct {
+	write func(kind K, details *D, count int)
+
+	mu      sync.Mutex
+	open    map[key[K]]*group[D]
+	second  int // ticks so far
+	written int // entries with an address in this second
+	ticker  *time.Timer
+	closed  bool
+}
+
+type key[K comparable] struct {
+	kind      K
+	addr      netip.Addr
+	anonymous bool
+}
+
+type group[D any] struct {
+	details *D // of the first refusal; nil if the group has many addresses
+	count   int
+	due     int
+}
+
+// New returns a Folder that writes its entries with write. Details is nil for
+// an entry that stands for many addresses.
+func New[K comparable, D any](write func(kind K, details *D, count int)) *Folder[K, D] {
+	return &Folder[K, D]{write: write, open: map[key[K]]*group[D]{}}
+}
+
+// Add writes the first refusal of a kind from an address at once, and folds the
+// rest. It calls details only if they will be written.
+func (f *Folder[K, D]) Add(kind K, addr netip.Addr, details func() *D) {
+	k := key[K]{kind: kind, addr: addr}
+	f.mu.Lock()
+	g := f.open[k]
+	if g == nil && f.written >= perSecond && !f.closed {
+		k = key[K]{kind: kind, anonymous: true}
+		if g = f.open[k]; g == nil {
+			g = f.start(k, nil)
+		}
+	}
+	if g != nil {
+		g.count++
+		f.mu.Unlock()
+		return
+	}
+	d := details()
+	if f.written++; !f.closed {
+		f.start(k, d)
+	}
+	f.mu.Unlock()
+	f.write(kind, d, 1)
+}
+
+func (f *Folder[K, D]) start(k key[K], d *D) *group[D] {
+	g := &group[D]{details: d, due: f.second + window}
+	f.open[k] = g
+	if f.ticker == nil {
+		f.ticker = time.AfterFunc(time.Second, func() { f.flush(false) })
+	}
+	return g
+}
+
+// Close writes all that is still folded. Later refusals are written at once.
+func (f *Folder[K, D]) Close() { f.flush(true) }
+
+func (f *Folder[K, D]) flush(closing bool) {
+	// The lock is held while writing, so that Close returns only when all is out.
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.closed = f.closed || closing
+	f.second++
+	f.written = 0
+	for k, g := range f.open {
+		if g.due > f.second && !f.closed {
+			continue
+		}
+		if g.count == 0 || f.closed {
+			delete(f.open, k)
+		}
+		if g.count > 0 {
+			f.write(k.kind, g.details, g.count)
+			if !k.anonymous {
+				f.written++
+			}
+		}
+		g.count, g.due = 0, f.second+window
+	}
+	if len(f.open) > 0 {
+		f.ticker.Reset(time.Second)
+	} else if f.ticker != nil {
+		f.ticker.Stop()
+		f.ticker, f.written = nil, 0
+	}
+}

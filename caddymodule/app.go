@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/crawlgate/crawlgate/internal/config"
+	"github.com/crawlgate/crawlgate/internal/robotsgate"
 	"github.com/crawlgate/crawlgate/policy"
 	"github.com/crawlgate/crawlgate/verify"
 )
@@ -29,15 +30,16 @@ type App struct {
 	*lasting
 
 	// What the config's handlers and matchers have asked for.
-	hasMatchers bool
+	hasMatchers, enforcesRobots bool
 
 	warned sync.Map // warnings about rules, which sites that share a snippet repeat
 }
 
 // lasting is the state that one config hands on to the next.
 type lasting struct {
-	requests *requestCounter
-	proxies  proxyWarnings
+	requests    *requestCounter
+	proxies     proxyWarnings
+	robotsFiles *robotsgate.Files
 }
 
 // CaddyModule returns the Caddy module information.
@@ -60,7 +62,7 @@ func (a *App) Provision(ctx caddy.Context) error {
 	if previous := runningApp(); previous != nil {
 		a.lasting, opts.Previous = previous.lasting, previous.verifier
 	} else {
-		a.lasting = &lasting{requests: newRequestCounter()}
+		a.lasting = &lasting{requests: newRequestCounter(), robotsFiles: robotsgate.NewFiles()}
 	}
 	if a.verifier, err = verify.New(crawlers, opts); err != nil {
 		return err

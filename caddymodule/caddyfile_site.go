@@ -11,6 +11,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/crawlgate/crawlgate/internal/config"
+	"github.com/crawlgate/crawlgate/internal/suggest"
 	"github.com/crawlgate/crawlgate/policy"
 )
 
@@ -30,6 +31,7 @@ func init() {
 //	    }
 //	    respond [<body>] <status> | abort
 //	    contact <text>
+//	    robots [enforce]
 //	    log_ips full|masked
 //	}
 func parseSite(h httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
@@ -49,6 +51,12 @@ func parseSite(h httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
 		respondOption(&p.Respond),
 		option{syntax: "contact <text>", least: 1, most: many, read: func(args []string) error {
 			p.Contact = strings.Join(args, " ")
+			return nil
+		}},
+		option{syntax: "robots [enforce]", most: 1, read: func(args []string) error {
+			if p.Robots = (&config.Robots{Enforce: len(args) > 0}); p.Robots.Enforce && !strings.EqualFold(args[0], "enforce") {
+				return suggest.Unknown("option of robots", args[0], []string{"enforce"})
+			}
 			return nil
 		}},
 		textOption("log_ips full|masked", &p.LogIPs),

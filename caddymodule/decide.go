@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
 	"github.com/crawlgate/crawlgate/internal/config"
 	"github.com/crawlgate/crawlgate/policy"
 )
@@ -32,8 +34,12 @@ type outcome struct {
 	respond    *config.Response
 }
 
-func (h *Handler) decide(r *http.Request, v *visit) outcome {
-	o := h.applyRules(v, policy.NewTarget(asArrived(r)))
+func (h *Handler) decide(r *http.Request, v *visit, next caddyhttp.Handler) outcome {
+	target := policy.NewTarget(asArrived(r))
+	o := h.applyRules(v, target)
+	if o.action == allowed && h.robots != nil && h.Robots.Enforce && v.Crawler != nil && !target.AlwaysOpen() && h.robots.Forbids(r, next, v.Verdict) {
+		o = h.block("robots.txt", nil)
+	}
 	v.action = o.action
 	return o
 }

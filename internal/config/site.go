@@ -24,6 +24,9 @@ type Site struct {
 	// How to reach the owner. It is shown on refusals and on the challenge.
 	Contact string `json:"contact,omitempty"`
 
+	// Serve the site's robots.txt with the policy merged in.
+	Robots *Robots `json:"robots,omitempty"`
+
 	// "full", the default, or "masked": the gate's log has only an address's
 	// /24 or /48, and no PTR name.
 	LogIPs LogIPs `json:"log_ips,omitempty"`
@@ -42,6 +45,12 @@ type Rule struct {
 
 	// For block: what this rule's blocked get.
 	Respond *Response `json:"respond,omitempty"`
+}
+
+// Robots has the options for robots.txt.
+type Robots struct {
+	// Also refuse a declared crawler what the served file disallows for it.
+	Enforce bool `json:"enforce,omitempty"`
 }
 
 // Response is what a blocked visitor gets.

@@ -139,8 +139,10 @@ func (c *Caddy) run(cmd *exec.Cmd) {
 			t.Error("Caddy raced or panicked")
 		}
 		if t.Failed() {
-			lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.Contains(line, "cannot fetch") })
-			t.Logf("the end of Caddy's log:\n%s", strings.Join(lines[max(0, len(lines)-40):], "\n"))
+			lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool {
+				return !strings.Contains(line, "crawlgate") && strings.Contains(line, `"level":"info"`) || strings.Contains(line, "cannot fetch") || strings.Contains(line, "admin.api")
+			})
+			t.Logf("the end of Caddy's log:\n%s", strings.Join(lines[max(0, len(lines)-20):], "\n"))
 		}
 	})
 	Eventually(t, "Caddy to start", func() bool {

@@ -39,3 +39,60 @@ func AgentAs(c *catalog.Crawler, name string) Agent {
 	}
 	return agent
 }
+
+// AgentsIn returns the crawler under each of its names that is in a
+// User-Agent, or else under its main name.
+func AgentsIn(c *catalog.Crawler, userAgent string) (found []Agent) {
+	userAgent = fold(userAgent)
+	for _, name := range NamesOf(c) {
+		if hasName(userAgent, name) {
+			found = append(found, AgentAs(c, name))
+		}
+	}
+	if len(found) == 0 {
+		return []Agent{AgentOf(c)}
+	}
+	return found
+}
+
+// AgentsFor returns the names that a visitor may have looked for in the file.
+// One that the catalog lacks may still be known to the site, by a word of its
+// User-Agent.
+func (f *File) AgentsFor(c *catalog.Crawler, userAgent string) (found []Agent) {
+	if c.ID != catalog.Unlisted {
+		return AgentsIn(c, userAgent)
+	}
+	const enough = 8
+	userAgent = fold(userAgent)
+	for _, group := range f.groups {
+		for _, member := range group.Members {
+			name, _, _ := strings.Cut(member.Value, "/")
+			if len(found) < enough && !strings.EqualFold(name, "Mozilla") && hasName(userAgent, name) {
+				found = append(found, AgentAs(c, name))
+			}
+		}
+	}
+	if len(found) == 0 {
+		return []Agent{{}}
+	}
+	return found
+}
+
+// fold returns as much of a User-Agent as the catalog reads, in lower case.
+func fold(userAgent string) string { return strings.ToLower(userAgent[:min(len(userAgent), 2<<10)]) }
+
+// hasName reports whether name stands in a folded User-Agent, and not as a part of a longer one.
+func hasName(userAgent, name string) bool {
+	inName := func(at int) bool { return at >= 0 && at < len(userAgent) && isNameByte(userAgent[at]) }
+	name = strings.ToLower(name)
+	for from := 0; name != ""; from++ {
+		at := strings.Index(userAgent[from:], name)
+		if at < 0 {
+			break
+		}
+		if from += at; !inName(from-1) && !inName(from+len(name)) {
+			return true
+		}
+	}
+	return false
+}

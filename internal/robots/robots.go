@@ -5,6 +5,7 @@ package robots
 import (
 	"bytes"
 	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 )
@@ -15,6 +16,13 @@ const MaxSize = 500 << 10
 
 // Path is where a site keeps its file. No rule applies to it.
 const Path = "/robots.txt"
+
+// MaxRedirects is how many redirects a crawler follows to the file.
+const MaxRedirects = 5
+
+// Unavailable reports whether a status means "stay out for now", where any
+// other error means "no rules". Google counts 429 among the server errors.
+func Unavailable(status int) bool { return status >= 500 || status == http.StatusTooManyRequests }
 
 // File is a parsed robots.txt. It is safe for concurrent use.
 type File struct {

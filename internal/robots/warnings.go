@@ -166,8 +166,8 @@ func (g Glob) Example(filler string) string {
 	return example
 }
 
-// shutOut returns the line that disallows the whole site, or 0.
-func (r *Rules) shutOut() int {
+// ShutOut returns the line that disallows the whole site, or 0.
+func (r *Rules) ShutOut() int {
 	if rule, _ := r.strongest(Glob.Everything); !rule.Allow {
 		return rule.Line
 	}
@@ -182,7 +182,7 @@ func (f *File) checkSearch(w *warnings) {
 	shut, seen := map[int][]string{}, map[int]bool{}
 	for _, name := range []string{"Googlebot", "Bingbot", "*"} {
 		rules := f.For(Agent{Names: []string{name}})
-		if line := rules.shutOut(); line != 0 {
+		if line := rules.ShutOut(); line != 0 {
 			shut[line] = append(shut[line], strings.Replace(name, "*", "every crawler without a group of its own", 1))
 		}
 		for _, rule := range rules.Ranked() {
@@ -220,7 +220,7 @@ func blockedAsset(rules *Rules, rule Rule) string {
 func (f *File) checkNamedGroups(w *warnings) {
 	const enough = 200 // names, and rules for each: the work is their product
 	wildcard := f.For(Agent{})
-	if wildcard.shutOut() != 0 {
+	if wildcard.ShutOut() != 0 {
 		return // the named groups are the guest list
 	}
 	var closed []Rule

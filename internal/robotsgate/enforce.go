@@ -17,10 +17,8 @@ import (
 )
 
 const (
-	maxRedirects = 5 // as RFC 9309 asks
-	maxHost      = 255 + len(":65535")
-	maxUserAgent = 2 << 10
-	maxURL       = 8 << 10 // matching costs the URL's length for each rule
+	maxHost = 255 + len(":65535")
+	maxURL  = 8 << 10 // matching costs the URL's length for each rule
 )
 
 // Forbids reports whether robots.txt disallows the request of a crawler that
@@ -38,7 +36,7 @@ func (g *Gate) Forbids(r *http.Request, next caddyhttp.Handler, v verify.Verdict
 	if file == nil {
 		return false
 	}
-	return !slices.ContainsFunc(agents(file, v.Crawler, r.UserAgent()), func(agent robots.Agent) bool {
+	return !slices.ContainsFunc(file.AgentsFor(v.Crawler, r.UserAgent()), func(agent robots.Agent) bool {
 		allowed, _ := file.For(agent).Allowed(target)
 		return allowed
 	})
@@ -57,53 +55,6 @@ func exempt(v verify.Verdict) bool {
 		// A check that could not finish may have been of the real Googlebot.
 		return v.Identity == verify.Verified || v.Soft ||
 			v.Reason == verify.ListsUnavailable || v.Reason == verify.DNSFailed || v.Reason == verify.ProxyNotTrusted
-	}
-	return false
-}
-
-// agents returns the names that the crawler may have looked for in the file.
-func agents(file *robots.File, c *catalog.Crawler, userAgent string) (found []robots.Agent) {
-	userAgent = strings.ToLower(userAgent[:min(len(userAgent), maxUserAgent)])
-	if c.ID == catalog.Unlisted {
-		// Only the site knows this one, by some word of its User-Agent.
-		for _, group := range file.Groups() {
-			for _, member := range group.Members {
-				name, _, _ := strings.Cut(member.Value, "/")
-				if len(found) < 8 && !strings.EqualFold(name, "Mozilla") && hasWord(userAgent, name) {
-					found = append(found, robots.AgentAs(c, name))
-				}
-			}
-		}
-		if len(found) == 0 {
-			return []robots.Agent{{}}
-		}
-		return found
-	}
-	for _, name := range robots.NamesOf(c) {
-		if hasWord(userAgent, name) {
-			found = append(found, robots.AgentAs(c, name))
-		}
-	}
-	if len(found) == 0 {
-		return []robots.Agent{robots.AgentOf(c)}
-	}
-	return found
-}
-
-// hasWord reports whether name is a whole name in the lower-case userAgent.
-func hasWord(userAgent, name string) bool {
-	inName := func(at int) bool {
-		return at >= 0 && at < len(userAgent) && strings.IndexByte("abcdefghijklmnopqrstuvwxyz0123456789-_", userAgent[at]) >= 0
-	}
-	name = strings.ToLower(name)
-	for from := 0; name != ""; from++ {
-		at := strings.Index(userAgent[from:], name)
-		if at < 0 {
-			break
-		}
-		if from += at; !inName(from-1) && !inName(from+len(name)) {
-			return true
-		}
 	}
 	return false
 }
@@ -159,14 +110,14 @@ func fetch(from *http.Request, header http.Header, routes caddyhttp.Handler) (*r
 	ctx, cancel := context.WithTimeout(from.Context(), siteTimeout)
 	defer cancel()
 	at := &url.URL{Host: from.Host, Path: robots.Path}
-	for range 1 + maxRedirects {
+	for range 1 + robots.MaxRedirects {
 		sub, err := newSubrequest(ctx, from, at.RequestURI(), header.Clone())
 		if err != nil {
 			break
 		}
 		a := sub.send(routes)
 		switch {
-		case a.failed():
+		case robots.Unavailable(a.status):
 			return nil, fmt.Errorf("the site answered %d", a.status)
 		case a.redirected():
 			to, err := at.Parse(a.header.Get("Location"))

@@ -53,7 +53,7 @@ func (g *Gate) Serve(w http.ResponseWriter, r *http.Request, next caddyhttp.Hand
 	sub.continuing(r)
 	maps.Copy(sub.answer.header, w.Header().Clone())
 	a := sub.send(next)
-	if a.failed() || a.redirected() {
+	if robots.Unavailable(a.status) || a.redirected() {
 		return passOn(w, a)
 	}
 

@@ -133,12 +133,6 @@ func (a *answer) Write(p []byte) (int, error) {
 // Flush lets handlers that stream their response do so without an error.
 func (*answer) Flush() {}
 
-// failed reports whether the site could not say what its file is. Google
-// counts 429 among the server errors.
-func (a *answer) failed() bool {
-	return a.status >= 500 || a.status == http.StatusTooManyRequests || a.status == http.StatusRequestTimeout
-}
-
 func (a *answer) redirected() bool { return a.status/100 == 3 }
 
 // text returns the site's file, up to one byte beyond robots.MaxSize. It is

@@ -17,17 +17,22 @@ type step struct {
 // combine returns rules that allow what both the site's ranked rules and the
 // steps allow. Where that cannot be written, it leaves blocks out, and says so.
 func combine(site []robots.Rule, steps []step, work *budget) (rules []robots.Rule, exact bool) {
-	if s := layAll(site, steps, true, work); s != nil {
-		// Rows of stars are short to write, but hard on readers and on simple crawlers.
+	s := layAll(site, steps, true, work)
+	// Rows of stars are short to write, but hard on readers and on simple
+	// crawlers, and too strong for a rule with no star to overrule.
+	if s == nil || !s.exact || slices.ContainsFunc(s.added, func(r robots.Rule) bool { return strings.Contains(r.Value, "**") }) {
 		const moreLines = 40
-		if !s.exact || slices.ContainsFunc(s.added, func(r robots.Rule) bool { return strings.Contains(r.Value, "**") }) {
-			try := min(*work, maxWork/100)
-			*work -= try
-			plain := layAll(site, steps, false, &try)
-			if *work += max(try, 0); plain != nil && plain.exact && (!s.exact || len(plain.added) <= len(s.added)+moreLines) {
-				s = plain
-			}
+		try := min(*work, maxWork/10)
+		if s != nil && s.exact {
+			try /= 10
 		}
+		*work -= try
+		other := layAll(site, steps, false, &try)
+		if *work += max(try, 0); other != nil && (s == nil || other.exact && (!s.exact || len(other.added) <= len(s.added)+moreLines)) {
+			s = other
+		}
+	}
+	if s != nil {
 		return s.rules(), s.exact
 	}
 	// A block without exceptions is the easy kind, and worth a little more work.

@@ -116,6 +116,12 @@ func (m *Merger) parties(site *siteFile) (parties []*party, ok bool) {
 		return nil, false
 	}
 
+	// Most crawlers read a name up to its first space. So where the site has a
+	// group for "Sogou", a new one for "Sogou web spider" would loosen it.
+	parties = slices.DeleteFunc(parties, func(p *party) bool {
+		return len(p.members) == 0 && !p.stance.shut() && strangers[strangerName(robots.Member{Value: p.name})] != nil
+	})
+
 	type key struct {
 		groups    string
 		stance    *stance

@@ -76,7 +76,7 @@ func (s setting) check(t *testing.T, data []byte, urls []string) (exact bool) {
 	unlisted := visitor(catalog.Builtin().ByID(catalog.Unlisted), verify.Unverified)
 	readers := map[string]reader{"*": {robots.Agent{Names: []string{"NeverHeardOf"}}, unlisted}}
 	add := func(c *catalog.Crawler, name string) { readers[name] = reader{robots.AgentAs(c, name), genuine(c)} }
-	for _, id := range []string{"googlebot", "googlebot-image", "applebot", "bingbot", "adsbot-google", "google-extended", "gptbot", "oai-searchbot", "bravebot", "ahrefsbot", "omgili", "sogou"} {
+	for _, id := range []string{"googlebot", "googlebot-image", "applebot", "bingbot", "adsbot-google", "google-extended", "gptbot", "oai-searchbot", "bravebot", "ahrefsbot", "omgili", "kangaroo"} {
 		for _, name := range robots.NamesOf(catalog.Builtin().ByID(id)) {
 			add(catalog.Builtin().ByID(id), name)
 		}
@@ -104,6 +104,7 @@ func (s setting) check(t *testing.T, data []byte, urls []string) (exact bool) {
 			want := bySite && s.policy.Decide(r.visitor, target).Action != policy.Block && (len(s.traps) == 0 || !s.traps.Match(target))
 			plain := raw == strings.ToLower(raw) && strings.Count(raw, "?") <= 1 && !strings.HasSuffix(raw, "?") && !target.AlwaysOpen() &&
 				!strings.ContainsAny(raw, "%;#+") && !strings.Contains(raw, "//") && !strings.Contains(raw, "/.")
+			plain = plain && name != "sogou" // the first word of another name, whose group it obeys too
 			if got && !bySite || plain && got != want && (want || !slices.Contains(result.Inexact, name)) {
 				t.Fatalf("%s, %s: allowed = %v by line %d; the site says %v, and both %v\n--- policy\n%s\n--- site\n%.2000s\n--- merged\n%.6000s",
 					name, raw, got, line, bySite, want, s.text, data, result.Text)

@@ -112,6 +112,9 @@ func compile(clauses []clause, work *budget) (steps []step, exact bool) {
 	for _, c := range slices.Backward(joinRuns(clauses)) {
 		r := regionOf(c.places)
 		own := add(nil, c.pass, r.sure...)
+		if c.pass {
+			own = add(own, true, r.wide...)
+		}
 		var strays []step
 		for _, g := range r.stray {
 			strays = append(strays, within(g, steps, work)...)
@@ -121,9 +124,6 @@ func compile(clauses []clause, work *budget) (steps []step, exact bool) {
 			own = add(append(own, strays...), c.pass, r.loose...)
 		case c.pass:
 			own = add(own, true, r.loose...)
-		}
-		if c.pass {
-			own = add(own, true, r.wide...)
 		}
 		exact = exact && len(r.wide) == 0 && *work >= 0
 		steps = append(prune(append(own, steps...), work), step{everything, true})

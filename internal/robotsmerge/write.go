@@ -233,7 +233,7 @@ func writeGroups(out *bytes.Buffer, parties []*party) {
 			out.WriteString("# Stated by crawlgate, from this site's policy.\n")
 		}
 		out.WriteString("\n")
-		slices.SortFunc(names[text], func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
+		slices.SortFunc(names[text], compareFold)
 		for _, name := range slices.CompactFunc(names[text], strings.EqualFold) {
 			out.WriteString("User-agent: " + name + "\n")
 		}

@@ -2,6 +2,7 @@ package robotsmerge
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,6 +47,7 @@ func TestWhatEachCrawlerIsTold(t *testing.T) {
 		{"allow gptbot", admin, "Other", usual + "Disallow: /admin/"},
 		{"allow googlebot", "", "Googlebot", usual + "Allow: /"},
 		{"block ai-search /paid/*", "", "Other", "search=yes, ai-train=no; Allow: /"},
+		{"block search /a/*", "User-agent: sogou\nDisallow: /b", "Sogou", "ai-input=yes, ai-train=no; Disallow: /b"},
 		{"challenge all", admin, "Other", usual + "Disallow: /admin/"},
 		{"block googlebot", admin, "Applebot", usual + "Disallow: /admin/"},
 		{"block bingbot /a/*", "User-agent: *\nCrawl-delay: 5\nDisallow: /b", "bingbot", usual + "Crawl-delay: 5; Disallow: /a/; Disallow: /b"},
@@ -125,5 +127,20 @@ func BenchmarkMerge(b *testing.B) {
 				s.Merge(site)
 			}
 		})
+	}
+}
+
+func TestDisagreements(t *testing.T) {
+	const site = "User-agent: GPTBot\nAllow: /\nUser-agent: AhrefsBot\nUser-agent: CCBot\nDisallow: /\nUser-agent: bingbot\nDisallow: /b/\n"
+	var got []string
+	for _, d := range newSetting(t, "block bingbot /b/*\nblock applebot /a/*").Disagreements([]byte(site)) {
+		if len(d.Names) > 20 {
+			d.Names = []string{"many"}
+		}
+		got = append(got, fmt.Sprint(d.Stricter, " ", d.Line, d.Names))
+	}
+	slices.Sort(got)
+	if want := []string{"file 5 [AhrefsBot]", "policy 0 [Applebot msnbot msnbot-media]", "policy 0 [many]", "policy 1 [GPTBot]"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

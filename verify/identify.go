@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"net/http"
 	"net/netip"
 	"slices"
 
@@ -16,6 +17,10 @@ type Visit struct {
 	// Addr is the client's address, or the zero Addr if there is none.
 	Addr  netip.Addr
 	Route Route
+	// Request is needed only to check signatures, and may be nil if there is no
+	// Signature-Agent header. It is the request as it arrived, before any
+	// rewrite, with URL.Scheme set to what the client used.
+	Request *http.Request
 }
 
 // Route says how far a visit's address can be relied on.

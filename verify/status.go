@@ -11,7 +11,9 @@ import (
 // Status is the health of what a Verifier depends on.
 type Status struct {
 	Lists []SourceStatus `json:"lists"`
-	DNS   DNSStatus      `json:"dns"`
+	// Keys are the signers' key directories. Each is empty until first needed.
+	Keys []SourceStatus `json:"key_directories"`
+	DNS  DNSStatus      `json:"dns"`
 }
 
 // SourceStatus is the health of one list.

@@ -36,7 +36,7 @@ type trial struct {
 }
 
 func (e *exam) checkEnforcement(ctx context.Context) []Finding {
-	training := e.pose(ctx, "a request as GPTBot (AI training)", trainingAgent)
+	training := e.pose(ctx, "a fake GPTBot (a training crawler)", trainingAgent)
 	if training.treatment == refusalCached {
 		return training.fault() // and cause no more of them
 	}

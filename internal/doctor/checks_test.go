@@ -271,7 +271,7 @@ func cache(key func(*http.Request) string, keep func(status int) bool) change {
 
 func TestEnforcement(t *testing.T) {
 	var (
-		byURL    = func(r *http.Request) string { return r.RequestURI }
+		byURL    = func(r *http.Request) string { return r.RequestURI + " " + r.Header.Get("Accept-Encoding") }
 		byPath   = func(r *http.Request) string { return r.URL.Path }
 		pages    = func(status int) bool { return status == http.StatusOK }
 		anything = func(int) bool { return true }
@@ -296,6 +296,8 @@ func TestEnforcement(t *testing.T) {
 		on("a cache and no gate", "pass enforcement/not_enforced", "", cache(byURL, anything)),
 		on("a cache that cannot be passed", "pass enforcement/cache_answers", "cannot tell", noGPT, noFake, cache(byPath, pages)),
 		on("a cache answers for the gate", "warn enforcement/cache_bypass", "", noGPT, noFake, cache(byURL, pages)),
+		on("the same on localhost", "warn enforcement/cache_bypass", "", noGPT, cache(byURL, pages),
+			from("http://localhost/"), at("/sitemap.xml", urlset("http://localhost/"))),
 		on("a cache keeps refusals", "fail enforcement/refusal_cached", "", noGPT, noFake, cache(byURL, anything)),
 		on("a cache keeps refusals alone", "fail enforcement/refusal_cached", "", noGPT, cache(byPath, func(status int) bool { return status == 403 })),
 		on("Googlebot gets an error", "warn enforcement/crawler_error", "500", forAgent("Googlebot", answer(500, ""))),

@@ -60,7 +60,7 @@ func (e *exam) checkEnforcement(ctx context.Context) []Finding {
 	case training.treatment == refused:
 		message := "The server refuses " + training.refusal() + " and serves " + fake.name + "."
 		if e.local {
-			message += " crawlgate lets a claim from a private address pass, so try again from outside."
+			message += " If crawlgate guards it, try from outside: it takes a private address for a proxy's, and gives it the benefit of the doubt."
 		}
 		return pass("partly_enforced", message)
 	case training.treatment == cacheServed || fake.treatment == cacheServed:
@@ -77,8 +77,12 @@ func (e *exam) checkEnforcement(ctx context.Context) []Finding {
 func (e *exam) pose(ctx context.Context, name, agent string) trial {
 	// Without Accept-Encoding, crawlgate knows a request on localhost for the
 	// owner's own trial, and does not take it for one from a hidden proxy.
+	header := acceptGzip()
+	if e.local {
+		header = http.Header{}
+	}
 	as := func(agent string, u *url.URL) *response {
-		return e.get(ctx, request{url: u, agent: agent, header: http.Header{}, limit: googlebotReads})
+		return e.get(ctx, request{url: u, agent: agent, header: header, limit: googlebotReads})
 	}
 	// A visitor may also be refused by a site that takes no unknown parameters,
 	// or has just banned us. Neither serves another such address, or claims a hit.
@@ -100,6 +104,10 @@ func (e *exam) pose(ctx context.Context, name, agent string) trial {
 		serverRefuses = e.treatmentOf(control) == served
 	}
 
+	if serverRefuses && e.local {
+		// A cache keeps a copy for each Accept-Encoding, and has none for ours yet.
+		as(visitorAgent, e.page.url)
+	}
 	res := as(agent, e.page.url)
 	t := trial{name, e.treatmentOf(res), res}
 	switch {

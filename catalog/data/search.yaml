@@ -100,6 +100,7 @@
     - YandexRenderResourcesBot
   dns_suffix: [yandex.ru, yandex.net, yandex.com]
   proof: complete
+  robots_fallback: Yandex # https://yandex.com/support/webmaster/en/robot-workings/user-agent
   source: http://yandex.com/bots
   note: YandexSearch and YaBrowser are people
 

@@ -240,8 +240,12 @@ func (f *File) checkNamedGroups(w *warnings) {
 			}
 			seen[name] = true
 			if lost := lostRules(f.For(Agent{Names: []string{name}}), closed); len(lost) > 0 {
-				w.add(LosesWildcard, member.Line, "%.60s has a group of its own, so it ignores the * group and may fetch %.80s (line %d; %d such in all); repeat those rules here",
-					member.Value, lost[0].Value, lost[0].Line, len(lost))
+				more := ""
+				if len(lost) > 1 {
+					more = fmt.Sprintf(" and %d more", len(lost)-1)
+				}
+				w.add(LosesWildcard, member.Line, "%.60s has a group of its own, so it ignores the * group and may fetch %.80s (line %d)%s; repeat those rules here",
+					member.Value, lost[0].Value, lost[0].Line, more)
 				break
 			}
 		}

@@ -17,6 +17,9 @@ import (
 // siteTimeout is generous, because a 504 for robots.txt stops all crawling.
 const siteTimeout = 20 * time.Second
 
+// visitorLeft is the status that Caddy logs when the client hangs up.
+const visitorLeft = 499
+
 // withheld are the visitor's headers that the site does not get: the gate
 // needs the whole file, and the one that the public gets.
 var withheld = []string{
@@ -53,6 +56,9 @@ func (g *Gate) Serve(w http.ResponseWriter, r *http.Request, next caddyhttp.Hand
 	sub.continuing(r)
 	maps.Copy(sub.answer.header, w.Header().Clone())
 	a := sub.send(next)
+	if r.Context().Err() != nil {
+		return caddyhttp.Error(visitorLeft, r.Context().Err())
+	}
 	if robots.Unavailable(a.status) || a.redirected() {
 		return passOn(w, a)
 	}

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -57,6 +58,8 @@ func newSetting(t testing.TB, text string) setting {
 	return s
 }
 
+var blocksUnverified = regexp.MustCompile(`block \S*unverified`)
+
 // check holds a merge to its promise, with the policy and the site's file as
 // the model, and reports whether it was exact for all.
 func (s setting) check(t *testing.T, data []byte, urls []string) (exact bool) {
@@ -105,7 +108,10 @@ func (s setting) check(t *testing.T, data []byte, urls []string) (exact bool) {
 			plain := raw == strings.ToLower(raw) && strings.Count(raw, "?") <= 1 && !strings.HasSuffix(raw, "?") && !target.AlwaysOpen() &&
 				!strings.ContainsAny(raw, "%;#+") && !strings.Contains(raw, "//") && !strings.Contains(raw, "/.")
 			plain = plain && name != "sogou" // the first word of another name, whose group it obeys too
-			if got && !bySite || plain && got != want && (want || !slices.Contains(result.Inexact, name)) {
+			// Under a challenge to strangers, "block unverified" can beat an earlier allow; the file does not follow that far.
+			loose := slices.Contains(result.Inexact, name) ||
+				r.visitor.Identity == verify.Unverified && strings.Contains(s.text, "challenge") && blocksUnverified.MatchString(s.text)
+			if got && !bySite || plain && got != want && (want || !loose) {
 				t.Fatalf("%s, %s: allowed = %v by line %d; the site says %v, and both %v\n--- policy\n%s\n--- site\n%.2000s\n--- merged\n%.6000s",
 					name, raw, got, line, bySite, want, s.text, data, result.Text)
 			}

@@ -48,6 +48,7 @@ func TestWhatEachCrawlerIsTold(t *testing.T) {
 		{"allow googlebot", "", "Googlebot", usual + "Allow: /"},
 		{"block ai-search /paid/*", "", "Other", "search=yes, ai-train=no; Allow: /"},
 		{"block search /a/*", "User-agent: sogou\nDisallow: /b", "Sogou", "ai-input=yes, ai-train=no; Disallow: /b"},
+		{"block yandexbot /a/*", "User-agent: Yandex\nDisallow: /b", "YandexImages", usual + "Disallow: /a/; Disallow: /b"},
 		{"challenge all", admin, "Other", usual + "Disallow: /admin/"},
 		{"block googlebot", admin, "Applebot", usual + "Disallow: /admin/"},
 		{"block bingbot /a/*", "User-agent: *\nCrawl-delay: 5\nDisallow: /b", "bingbot", usual + "Crawl-delay: 5; Disallow: /a/; Disallow: /b"},

@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -37,6 +38,9 @@ The exit status is 1 if there is a warning, or a path is disallowed.`,
 	}
 	var flags setupFlags
 	flags.addPolicy(cmd)
+	// No proof is needed here, but a script may give every command the same flags.
+	flags.addProof(cmd)
+	cmd.Flags().Lookup("mirror").Hidden, cmd.Flags().Lookup("resolvers").Hidden = true, true
 	agent := cmd.Flags().StringP("agent", "a", "*", "The crawler: its name in robots.txt, its id or its User-Agent")
 	asJSON := jsonFlag(cmd)
 
@@ -49,7 +53,7 @@ The exit status is 1 if there is a warning, or a path is disallowed.`,
 		if err != nil {
 			return err
 		}
-		question := robotscheck.Question{Catalog: s.names.Catalog, Agent: *agent, Paths: args[1:]}
+		question := robotscheck.Question{Catalog: s.names.Catalog, Agent: cmp.Or(*agent, "*"), Paths: args[1:]}
 		if flags.config != "" {
 			question.Merger = robotsmerge.New(s.names.Catalog, s.plan.Policy, nil)
 		}

@@ -38,6 +38,9 @@ func Load(ctx context.Context, name string, stdin io.Reader) (Source, error) {
 		return Source{}, err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return Source{}, fmt.Errorf("%s is a folder; name the robots.txt in it", name)
+	}
 	return read(Source{Name: name}, file)
 }
 

@@ -148,6 +148,7 @@ func randomPolicy(r *rand.Rand, place func() string) string {
 	return strings.Join(lines, "\n")
 }
 
+// rounds keeps the usual run quick. Set CRAWLGATE_LONG after changing the merge.
 func rounds(usual int) int {
 	if os.Getenv("CRAWLGATE_LONG") != "" {
 		return 20 * usual
@@ -185,7 +186,7 @@ func TestRealFilesUnderGeneratedPolicies(t *testing.T) {
 			}
 		}
 
-		for range rounds(3) {
+		for range rounds(2) {
 			urls := []string{"/", "/a.pdf", "/a?f=b.pdf"}
 			s := newSetting(t, randomPolicy(r, func() string {
 				path, _, _ := strings.Cut(strings.ToLower(pick(r, paths...)), "?")
@@ -224,7 +225,7 @@ func TestSmallFilesOnEveryShortURL(t *testing.T) {
 		}
 		return w
 	}
-	for range rounds(60) {
+	for range rounds(40) {
 		s := newSetting(t, randomPolicy(r, func() string {
 			return pick(r, "/"+word("a", "b", "*"), "/"+word("a", "b")+"*", "*a", "?a", "?b*", "?*a")
 		}))

@@ -131,7 +131,7 @@ func (a *Analysis) Finish() (*Report, error) {
 		return nil, err
 	}
 	r.Version, r.Made, r.Masked, r.Filtered = version, a.options.Now.UTC().Truncate(time.Second), out.mask, a.filter.dropped
-	r.Recorded, r.Old = a.judge.recorded, a.judge.old
+	r.Recorded, r.Old, r.NoDNS = a.judge.recorded, a.judge.old, a.judge.dns == nil
 	r.From, r.To, r.Timeline, r.Approximate = a.period.from, a.period.to, a.period.timeline(), []Approximation{}
 	for _, t := range a.tallies {
 		t.finish(r, out)

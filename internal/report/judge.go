@@ -59,8 +59,8 @@ func (j *judge) add(ctx context.Context, v *visit) {
 
 // settle hands on a visit that has been checked.
 func (j *judge) settle(v *visit) {
-	if v.doubted && v.Identity == verify.Impostor {
-		v.Reason, v.Soft = verify.ProxySuspected, true
+	if v.doubted {
+		v.Verdict = v.Doubted()
 	}
 	j.count(v)
 }

@@ -38,6 +38,7 @@ type Report struct {
 	Proxied bool `json:"proxied"`
 	// Old is set if requests were checked against lists far newer than they are.
 	Old    bool `json:"old_log"`
+	NoDNS  bool `json:"no_dns"`
 	Masked bool `json:"masked"`
 
 	Crawlers   []Crawler       `json:"crawlers"`

@@ -35,11 +35,12 @@ type Search struct {
 	URLs         int64     `json:"urls"`
 	Pages        []Count   `json:"pages"`
 	Errors       []Failure `json:"errors"`
+	MissingPages []Count   `json:"not_found_pages"`
 	SlowPages    []Count   `json:"slow_pages"`
 	FailuresOver []int64   `json:"failures_over_time"` // Forbidden, TooMany and ServerErrors
 }
 
-// Failure is a URL that answered with an error.
+// Failure is a URL that was refused, or answered with a server error.
 type Failure struct {
 	Status   int    `json:"status"`
 	URL      string `json:"url"`
@@ -49,9 +50,8 @@ type Failure struct {
 const slowAnswer = time.Second
 
 type searchTally struct {
-	period   *period
-	crawlers map[*catalog.Crawler]*searchRow
-	// Turned-away requests have a counter of their own, so that no flood of 404s hides them.
+	period                         *period
+	crawlers                       map[*catalog.Crawler]*searchRow
 	pages, failures, missing, slow *sketch.Top[fetched]
 }
 
@@ -109,7 +109,7 @@ func (t *searchTally) add(v *visit) {
 			row.robotsFailedIn.add(v.Time)
 		}
 	case &row.NotFound:
-		count(t.missing, v.Status)
+		count(t.missing, 0)
 	}
 	*row.counterOf(v.Status)++
 
@@ -147,7 +147,7 @@ func (s *Search) counterOf(status int) *int64 {
 func (t *searchTally) finish(r *Report, out *output) {
 	var rows []*searchRow
 	for _, row := range t.crawlers {
-		row.Pages, row.SlowPages, row.Errors = []Count{}, []Count{}, []Failure{}
+		row.Pages, row.MissingPages, row.SlowPages, row.Errors = []Count{}, []Count{}, []Count{}, []Failure{}
 		rows = append(rows, row)
 	}
 	slices.SortFunc(rows, func(a, b *searchRow) int { return strings.Compare(a.Crawler, b.Crawler) })
@@ -164,13 +164,17 @@ func (t *searchTally) finish(r *Report, out *output) {
 	for _, item := range t.slow.Ranked() {
 		list(&item.Value.by.SlowPages, item)
 	}
-	for _, item := range slices.Concat(t.failures.Ranked(), t.missing.Ranked()) {
+	for _, item := range t.missing.Ranked() {
+		list(&item.Value.by.MissingPages, item)
+	}
+	for _, item := range t.failures.Ranked() {
 		if row := item.Value.by; len(row.Errors) < out.top {
 			row.Errors = append(row.Errors, Failure{item.Value.status, out.url(item.Value.url), item.Count})
 		}
 	}
 	out.lowBy("search.pages", "pages that search crawlers fetched", t.pages.Slack())
-	out.lowBy("search.errors", "URLs with errors", max(t.failures.Slack(), t.missing.Slack()))
+	out.lowBy("search.errors", "URLs with errors", t.failures.Slack())
+	out.lowBy("search.not_found_pages", "URLs that were not found", t.missing.Slack())
 	out.lowBy("search.slow_pages", "slow URLs", t.slow.Slack())
 
 	r.Search = []Search{}
@@ -212,7 +216,7 @@ func (s *searchRow) findFailures(timeline Timeline, out *output) {
 		{s.ServerErrors, "5xx", "Server errors slow crawling, and pages that keep failing are dropped."},
 	} {
 		if kind.n > 0 {
-			kinds, advice = append(kinds, fmt.Sprintf("%s × %s", human.Number(kind.n), kind.name)), append(advice, kind.advice)
+			kinds, advice = append(kinds, fmt.Sprintf("%s (%s)", kind.name, human.Number(kind.n))), append(advice, kind.advice)
 		}
 	}
 	var lateAll, lateFailed int64
@@ -220,18 +224,28 @@ func (s *searchRow) findFailures(timeline Timeline, out *output) {
 	for step := len(all) - 1; step >= 0 && int64(len(all)-1-step)*timeline.StepSeconds < 2*day; step-- {
 		lateAll, lateFailed = lateAll+all[step], lateFailed+s.FailuresOver[step]
 	}
-	detail := human.List(kinds, 3) + dated(s.failedIn) + ". "
+	detail := "The answers were " + human.List(kinds, 3) + dated(s.failedIn) + ". "
+	text := fmt.Sprintf("%s %s on %s of %s (%s)", s.Crawler, s.mishap(), human.Number(failed), human.Count(s.Requests, "request"), human.Percent(failed, s.Requests))
 	level, many := Note, func(failed, all int64) bool { return failed >= 3 && failed*20 >= all }
 	switch {
 	case many(lateFailed, lateAll) && lateFailed*s.Requests > 2*failed*lateAll:
-		level, detail = grave, detail+fmt.Sprintf("At the end of the log it is %s. ", human.Percent(lateFailed, lateAll))
+		level, text = grave, text+fmt.Sprintf(", and on %s at the end of the log", human.Percent(lateFailed, lateAll))
 	case many(failed, s.Requests):
 		level = grave
 	case failed*100 >= s.Requests:
 		level = Warning
 	}
-	out.find(level, "search_errors", fmt.Sprintf("%s was refused or got a server error on %s of %s (%s).", s.Crawler, human.Number(failed), human.Count(s.Requests, "request"), human.Percent(failed, s.Requests)),
-		detail+strings.Join(advice, " "))
+	out.find(level, "search_errors", text+".", detail+strings.Join(advice, " "))
+}
+
+func (s *Search) mishap() string {
+	switch {
+	case s.ServerErrors == 0:
+		return "was refused"
+	case s.Forbidden+s.TooMany == 0:
+		return "got a server error"
+	}
+	return "was refused or got a server error"
 }
 
 func (s *searchRow) findWaste(out *output) {

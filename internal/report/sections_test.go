@@ -37,7 +37,8 @@ func TestSearchAnswers(t *testing.T) {
 	s := r.Search[0]
 	expect(t, "statuses", []int64{s.Requests, s.OK, s.NotModified, s.Redirects, s.NotFound, s.Forbidden, s.TooMany, s.ServerErrors, s.Slow, s.URLs}, "[45 10 20 3 4 1 2 5 1 8]")
 	expect(t, "pages", s.Pages[:2], "[{/ 9} {/broken 5}]")
-	expect(t, "errors", s.Errors, "[{503 /broken 5} {429 /busy 2} {403 /shut 1} {404 /gone 4}]")
+	expect(t, "errors", s.Errors, "[{503 /broken 5} {429 /busy 2} {403 /shut 1}]")
+	expect(t, "not found", s.MissingPages, "[{/gone 4}]")
 	expect(t, "slow", s.SlowPages, "[{/slow 1}]")
 	expect(t, "first finding", []any{r.Findings[0].Code, r.HasProblem()}, "[search_errors true]")
 }
@@ -95,7 +96,7 @@ func TestSitemapCoverage(t *testing.T) {
 	index := write(t, filepath.Join(dir, "site", "index.xml"), indexOf("https://example.com/maps/pages.txt", "../outside.txt"))
 	o := options(t)
 	o.Sitemap = new(Pages)
-	if err := o.Sitemap.Add(index, SitemapOpener(t.Context(), index)); err != nil {
+	if err := o.Sitemap.Add(index, Opener(t.Context(), index)); err != nil {
 		t.Fatal(err)
 	}
 	otherSite := crawl("/orphan", 200, 1)
@@ -124,7 +125,7 @@ func TestAFetchedIndexStaysOnItsSite(t *testing.T) {
 	}))
 	defer site.Close()
 	var pages Pages
-	err := pages.Add(site.URL+"/index", SitemapOpener(t.Context(), site.URL+"/index"))
+	err := pages.Add(site.URL+"/index", Opener(t.Context(), site.URL+"/index"))
 	expect(t, "pages and faults", []any{err, strings.TrimSpace(string(pages.text)), len(pages.unread)}, "[<nil> /a 3]")
 }
 

@@ -88,7 +88,7 @@ func (t *trialTally) finish(r *Report, out *output) {
 
 	var detail []string
 	if search.Requests == 0 && sumOf(rows, func(r Refusal) bool { return r.Identity == verify.Undeclared }).Requests == 0 && len(rows) > 0 {
-		detail = append(detail, "None came from a verified search crawler, and every one came from a bot by its own word or its address.")
+		detail = append(detail, "No verified search crawler and no ordinary visitor is among them.")
 	}
 	if r.Old && len(impostors) > 0 {
 		detail = append(detail, "This includes those that do not verify today; at the time, the real ones would have passed.")

@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 
@@ -23,43 +22,18 @@ func identity(r *report.Report, i verify.Identity) cell {
 
 func visitor(v report.Visitor) cell { return plain(cmp.Or(v.Crawler, "(no claim)")) }
 
-func meaning(r *report.Report, i verify.Identity) string {
-	switch {
-	case i == verify.Verified:
-		return "The claim is proved."
-	case i == verify.Unverified:
-		return "Names a bot, but there is no telling."
-	case i == verify.Undeclared:
-		return "People, and bots that pose as people."
-	case r.Old:
-		return "Fails today's check; may have been real."
-	}
-	return "The claim is false."
-}
-
-// mainReason returns the reason behind most of a crawler's requests.
-func mainReason(c report.Crawler) (main verify.Reason) {
-	for reason, n := range c.Reasons {
-		if n > c.Reasons[main] || n == c.Reasons[main] && reason < main {
-			main = reason
-		}
-	}
-	return main
-}
-
 func whoCrawls(r *report.Report, top int) section {
 	identities := table{Caption: "By identity", Heads: []string{"Identity", "Requests", "Share", "Bytes", "Over time", "Meaning"}}
 	for _, s := range r.Identities {
 		identities.add(identity(r, s.Identity), number(s.Requests), share(s.Requests, r.Requests), size(s.Bytes), spark(s.Over.Requests), prose(meaning(r, s.Identity)))
 	}
-	purposes := table{Caption: "By purpose, without those that fail their check", Heads: []string{"Purpose", "Requests", "Share", "Bytes", "Over time"}}
+	purposes := table{Caption: "By purpose, without those that fail their check", Heads: []string{"Purpose", "Requests", "Share", "Bytes", "Over time", "Meaning"}}
 	for _, s := range r.Purposes {
-		purposes.add(plain(s.Purpose.String()), number(s.Requests), share(s.Requests, r.Requests), size(s.Bytes), spark(s.Over.Requests))
+		purposes.add(plain(s.Purpose.String()), number(s.Requests), share(s.Requests, r.Requests), size(s.Bytes), spark(s.Over.Requests), prose(purposeWords[s.Purpose]))
 	}
 	crawlers := table{Caption: "By crawler", Brief: 2 * top, Heads: []string{"Crawler", "Identity", "Purpose", "Why", "Requests", "Bytes", "Addresses", "Over time"}}
 	for _, c := range r.Crawlers {
-		why := cell{Text: strings.NewReplacer("_", " ", "dns", "DNS", "ptr", "PTR").Replace(mainReason(c).String()), Tone: "quiet"}
-		crawlers.add(plain(c.Crawler), identity(r, c.Identity), plain(c.Purpose.String()), why, number(c.Requests), size(c.Bytes), number(c.Addresses), spark(c.Over.Requests))
+		crawlers.add(plain(c.Crawler), identity(r, c.Identity), plain(c.Purpose.String()), cell{Text: why(r, c), Tone: "quiet"}, number(c.Requests), size(c.Bytes), number(c.Addresses), spark(c.Over.Requests))
 	}
 	return section{ID: "crawlers", Title: "Who crawls", Tables: []table{identities, purposes, crawlers}}
 }
@@ -83,36 +57,36 @@ func searchAnswers(r *report.Report) section {
 		answers.add(plain(s.Crawler), number(s.Requests), number(s.OK), share(s.NotModified, s.Requests), number(s.Redirects), number(s.NotFound),
 			trouble(s.Forbidden), trouble(s.TooMany), trouble(s.ServerErrors), slow)
 
-		errors := table{Caption: "Errors that " + s.Crawler + " got", Heads: []string{"URL", "Status", "Requests"}}
+		errors := table{Caption: "Refusals and server errors for " + s.Crawler, Heads: []string{"URL", "Status", "Requests"}}
 		for _, e := range s.Errors {
-			status := figure(strconv.Itoa(e.Status))
-			if e.Status != http.StatusNotFound && e.Status != http.StatusGone {
-				status.Tone = "bad"
-			}
-			errors.add(code(e.URL), status, number(e.Requests))
+			errors.add(code(e.URL), trouble(int64(e.Status)), number(e.Requests))
 		}
-		pages := counts(fmt.Sprintf("Pages that %s fetches most (%s in all)", s.Crawler, human.Count(s.URLs, "URL")), "Page", s.Pages)
-		slowPages := counts("Slow answers to "+s.Crawler, "URL", s.SlowPages)
-		pages.Minor, slowPages.Minor = i > 0, i > 0
-		errors.Minor = i > 0 && s.Forbidden+s.TooMany+s.ServerErrors == 0
-		details = append(details, errors, pages, slowPages)
+		details = append(details, errors)
+		for _, t := range []table{
+			counts(fmt.Sprintf("Pages that %s fetches most (%s in all)", s.Crawler, human.Count(s.URLs, "URL")), "Page", s.Pages),
+			counts("Not found by "+s.Crawler, "URL", s.MissingPages),
+			counts("Slow answers to "+s.Crawler, "URL", s.SlowPages),
+		} {
+			t.Minor = i > 0
+			details = append(details, t)
+		}
 	}
 	return section{ID: "search", Title: "What search crawlers got", Intro: "Verified crawlers of search engines and of AI search. What they cannot fetch, they cannot list.",
 		Tables: append([]table{answers}, details...)}
 }
 
-func impostors(r *report.Report) section {
+func impostors(r *report.Report, top int) section {
 	s := section{ID: "impostors", Title: "Impostors", Intro: "They use a crawler's name, from an address that is not its own."}
 	if r.Old {
 		s.Title, s.Intro = "Does not verify today", "These fail the check now. The log is old, so some may have been real at the time."
 	}
-	for i, group := range r.Impostors {
+	for _, group := range r.Impostors {
 		t := table{
 			Caption: fmt.Sprintf("As %s: %s from %s", group.Crawler, human.Count(group.Requests, "request"), human.Count(group.Addresses, "address")),
-			Heads:   []string{"Address", "Requests", "Evidence"}, Minor: i >= 3,
+			Heads:   []string{"Address", "Requests", "Evidence", "First URL"}, Brief: (top + 1) / 2,
 		}
 		for _, one := range group.Busiest {
-			t.add(plain(one.Address), number(one.Requests), prose(evidence(one)))
+			t.add(plain(one.Address), number(one.Requests), prose(evidence(one)), code(one.Example))
 		}
 		s.Tables = append(s.Tables, t)
 	}
@@ -123,12 +97,12 @@ func evidence(i report.Impostor) string {
 	text := capital(cmp.Or(i.Reason.Meaning(), "the gate recorded it so"))
 	if i.Reason == verify.NotInList {
 		text = "Not in the crawler's published list"
-		if i.Soft {
-			text += "; a further check could not finish"
-		}
 	}
 	if i.PTR != "" {
 		text += " (" + i.PTR + ")"
+	}
+	if i.Soft {
+		text += "; the evidence is incomplete"
 	}
 	return text
 }
@@ -195,10 +169,8 @@ func coverage(r *report.Report) section {
 	if c == nil {
 		return section{}
 	}
-	sums := table{Heads: []string{"Pages", "Count"}}
-	sums.add(plain("In the sitemap, and crawled"), number(c.Crawled))
-	sums.add(plain("In the sitemap, never crawled"), number(c.NeverCrawled))
-	sums.add(plain("Crawled, not in the sitemap"), number(c.Outside))
+	sums := table{Heads: []string{"Pages in the sitemap", "Crawled", "Never crawled", "Crawled, not in it"}}
+	sums.add(plain(human.Number(c.Pages)), number(c.Crawled), number(c.NeverCrawled), number(c.Outside))
 	orphans := table{Caption: "Never crawled: the likely orphans", Heads: []string{"Page"}}
 	for _, page := range c.Orphans {
 		orphans.add(code(page))

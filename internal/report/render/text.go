@@ -15,6 +15,7 @@ import (
 const (
 	textWidth  = 100
 	sparkWidth = 16
+	widest     = 40 // a longer cell runs over, and widens no column
 )
 
 // Text writes the report for a terminal. Top is the length of its lists; the
@@ -96,7 +97,9 @@ func writeTable(w io.Writer, t table) {
 	}
 	for _, line := range lines {
 		for i, text := range line {
-			widths[i] = min(max(widths[i], utf8.RuneCountInString(text)), 40)
+			if n := utf8.RuneCountInString(text); n <= widest {
+				widths[i] = max(widths[i], n)
+			}
 		}
 	}
 	for _, line := range lines {
@@ -111,7 +114,7 @@ func writeTable(w io.Writer, t table) {
 		fmt.Fprintln(w, strings.TrimRight(text, " "))
 	}
 	if len(rest) > 0 {
-		fmt.Fprintf(w, "    and %d more\n", len(rest))
+		fmt.Fprint(w, "    and more; a larger --top shows them\n")
 	}
 }
 

@@ -37,10 +37,19 @@ const (
 )
 
 // Identify returns who the visitor is. It waits only for one who claims to be
-// a crawler, and allocates nothing for a browser or a crawler in its list.
+// a crawler, by User-Agent or by signature. Unless the request is signed, it
+// allocates nothing for a browser or a crawler in its list.
 func (v *Verifier) Identify(ctx context.Context, visit Visit) Verdict {
 	visit.Addr = ipaddr.Plain(visit.Addr)
 	c := v.catalog.Claim(visit.UserAgent)
+	if visit.Request != nil && visit.Request.Header["Signature-Agent"] != nil {
+		return v.bySignature(ctx, c, visit)
+	}
+	return v.byClaim(ctx, c, visit)
+}
+
+// byClaim judges a visit by its User-Agent's claim, which may be nil, and its address.
+func (v *Verifier) byClaim(ctx context.Context, c *catalog.Crawler, visit Visit) Verdict {
 	if c == nil {
 		return v.byAddress(visit)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/crawlgate/crawlgate/internal/httpsig"
 	"github.com/crawlgate/crawlgate/internal/remote"
 )
 
@@ -16,7 +17,7 @@ type Status struct {
 	DNS  DNSStatus      `json:"dns"`
 }
 
-// SourceStatus is the health of one list.
+// SourceStatus is the health of one list or key directory.
 type SourceStatus struct {
 	// URL is the list's URL or file, without any password.
 	URL string `json:"url"`
@@ -53,10 +54,12 @@ type DNSStatus struct {
 	LastErrorAt time.Time `json:"last_error_at,omitzero"`
 }
 
-// Status returns the health of the lists, sorted by URL, and of DNS.
+// Status returns the health of the lists and key directories, each sorted by
+// URL, and of DNS.
 func (v *Verifier) Status() Status {
 	return Status{
 		Lists: statuses(v.lists, func(a *addresses) int { return len(a.Prefixes) }),
+		Keys:  statuses(v.directories, (*httpsig.KeySet).Len),
 		DNS:   DNSStatus(v.dns.Stats()),
 	}
 }

@@ -49,18 +49,18 @@ type Options struct {
 	// NoAddressOnly leaves undeclared visitors undeclared, even at an address
 	// that only a training crawler uses.
 	NoAddressOnly bool
-	// Refresh is how often lists are fetched again.
+	// Refresh is how often lists and keys are fetched again.
 	Refresh time.Duration
 	// Mirror is a folder or a URL. If set, https://HOST/PATH is read from
 	// <mirror>/HOST/PATH, and nothing else is fetched.
 	Mirror string
 	// Networks are further named sets of URLs, files and prefixes to keep current.
 	Networks map[string][]string
-	// Storage, if set, keeps lists across restarts and shares them in a fleet.
+	// Storage, if set, keeps lists and keys across restarts and shares them in a fleet.
 	Storage Storage
 	// Logger is told when a list or DNS starts to fail.
 	Logger *slog.Logger
-	// Previous is the Verifier that this one replaces. Its lists and its DNS
+	// Previous is the Verifier that this one replaces. Its lists, keys and DNS
 	// cache carry over, provided that it is closed after this one has started.
 	Previous *Verifier
 }
@@ -76,6 +76,9 @@ type Verifier struct {
 	methods  map[*catalog.Crawler]*method // only crawlers with an operator or something to check
 	networks map[string]*Network
 	cdns     map[CDN]*Network
+
+	directories map[remote.Source]*directory
+	signers     map[string]*signer // by the URL of their directory
 
 	indexing sync.Mutex
 	index    atomic.Pointer[index]
@@ -105,6 +108,7 @@ func New(c *catalog.Catalog, opts Options) (*Verifier, error) {
 		catalog: c, opts: opts,
 		lists: map[remote.Source]*list{}, methods: map[*catalog.Crawler]*method{},
 		networks: map[string]*Network{}, cdns: map[CDN]*Network{},
+		directories: map[remote.Source]*directory{}, signers: map[string]*signer{},
 	}
 	v.env = &remote.Env{Storage: opts.Storage, Refresh: cmp.Or(opts.Refresh, DefaultRefresh), Log: opts.Logger, Changed: v.reindex}
 	if opts.Mirror != "" {
@@ -112,7 +116,7 @@ func New(c *catalog.Catalog, opts Options) (*Verifier, error) {
 			return nil, fmt.Errorf("mirror: %w", err)
 		}
 	}
-	for _, step := range []func() error{v.addResolver, v.addCrawlers, v.addNetworks} {
+	for _, step := range []func() error{v.addResolver, v.addCrawlers, v.addSigners, v.addNetworks} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -223,9 +227,13 @@ func (v *Verifier) list(location string) (*list, error) {
 }
 
 // Start begins to load the lists and keep them current. It does not wait.
+// A signer's keys are not fetched until a request needs them.
 func (v *Verifier) Start() {
 	for _, l := range v.lists {
 		l.Hold(v.env)
+	}
+	for _, d := range v.directories {
+		d.Hold(v.env)
 	}
 	v.reindex() // a list shared with Previous may have changed since New
 }
@@ -234,6 +242,9 @@ func (v *Verifier) Start() {
 func (v *Verifier) Close() {
 	for _, l := range v.lists {
 		l.Release(v.env)
+	}
+	for _, d := range v.directories {
+		d.Release(v.env)
 	}
 }
 

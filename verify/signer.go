@@ -1,0 +1,111 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crawlgate/crawlgate/catalog"
+	"github.com/crawlgate/crawlgate/internal/httpsig"
+	"github.com/crawlgate/crawlgate/internal/remote"
+)
+
+const (
+	directoryPath = "/.well-known/http-message-signatures-directory"
+	// Requests bring a directory's refresh forward no more often than this.
+	hurryKeysEvery = 5 * time.Minute
+)
+
+// directory is one signer's published keys.
+type directory = remote.Doc[httpsig.KeySet]
+
+var directoryFormat = &remote.Format[httpsig.KeySet]{
+	Noun: "key directory", Folder: "keys", MaxBytes: httpsig.MaxKeySetBytes, Lazy: true,
+	Parse: func(body []byte, _ *httpsig.KeySet) (*httpsig.KeySet, []string, error) {
+		return httpsig.ParseKeySet(body)
+	},
+}
+
+// signer is a key directory, and the crawlers that sign with its keys.
+type signer struct {
+	keys     *directory
+	crawlers []*catalog.Crawler
+}
+
+// directoryURL returns where a signature agent keeps its keys, spelled in one
+// way only, or "" if agent is not an https URL.
+func directoryURL(agent string) string {
+	u, err := url.Parse(agent)
+	if err != nil || u.Scheme != "https" || u.Host == "" || u.User != nil {
+		return ""
+	}
+	target := u.RequestURI()
+	if target == "/" {
+		target = directoryPath
+	}
+	return "https://" + strings.TrimSuffix(strings.ToLower(u.Host), ":443") + target
+}
+
+func (v *Verifier) addSigners() error {
+	for _, c := range v.catalog.All() {
+		if c.SignatureAgent == "" {
+			continue
+		}
+		location := directoryURL(c.SignatureAgent)
+		if v.signers[location] == nil {
+			source, err := remote.Locate(location, v.opts.Mirror)
+			if err != nil {
+				return fmt.Errorf("crawler %s: %w", c.ID, err)
+			}
+			if p := v.opts.Previous; p != nil && p.directories[source] != nil {
+				v.directories[source] = p.directories[source]
+			} else {
+				v.directories[source] = remote.New(directoryFormat, source)
+			}
+			v.signers[location] = &signer{keys: v.directories[source]}
+		}
+		v.signers[location].crawlers = append(v.signers[location].crawlers, c)
+	}
+	return nil
+}
+
+func (s *signer) signsFor(c *catalog.Crawler) bool { return s != nil && slices.Contains(s.crawlers, c) }
+
+// pick returns the signer's crawler that the User-Agent claims. Failing that,
+// it is the one that has no name to send, or the first by id.
+func (s *signer) pick(claimed *catalog.Crawler) *catalog.Crawler {
+	if s.signsFor(claimed) {
+		return claimed
+	}
+	nameless := slices.IndexFunc(s.crawlers, func(c *catalog.Crawler) bool { return len(c.Tokens) == 0 })
+	return s.crawlers[max(nameless, 0)]
+}
+
+// refresh fetches the keys, if the rate allows, and reports whether they are
+// now as their source has them.
+func (s *signer) refresh(ctx context.Context, deadline time.Time) bool {
+	asked := time.Now()
+	if done := s.keys.Hurry(hurryKeysEvery); done != nil {
+		await(ctx, done, deadline)
+	}
+	return !s.keys.Current().Confirmed.Before(asked)
+}
+
+// await reports whether done was closed in time.
+func await(ctx context.Context, done <-chan struct{}, deadline time.Time) bool {
+	select {
+	case <-done:
+		return true
+	default:
+	}
+	select {
+	case <-done:
+		return true
+	case <-ctx.Done():
+	case <-time.After(time.Until(deadline)):
+	}
+	return false
+}

@@ -101,7 +101,7 @@ const (
 func (b *botAuth) withKeys(s *httpsig.Signature, from remote.Source, keys *remote.Copy[httpsig.KeySet]) (staleness, error) {
 	key := keys.Content.Find(s.KeyID)
 	switch {
-	case key == nil && b.isKnownKey(s.KeyID):
+	case key == nil && keys.Content != nil && keys.Err == nil && b.isKnownKey(s.KeyID):
 		return maybeStale, fmt.Errorf("its key %q is another signer's, and not in %s", s.KeyID, from)
 	case key == nil:
 		return likelyStale, missingKey(s.KeyID, from, keys)

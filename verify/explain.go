@@ -42,31 +42,31 @@ func (v *Verifier) ExplainSignatures(ctx context.Context, r *http.Request) []Sig
 	if checks != nil {
 		return checks
 	}
+	auth := v.botAuth(r)
 	for _, s := range signatures {
-		checks = append(checks, v.explain(ctx, r, s, agents)...)
+		checks = append(checks, auth.explain(ctx, s, agents)...)
 	}
 	return checks
 }
 
 // explain returns what became of s for each agent that it covers, or for the
 // one whose signature it is.
-func (v *Verifier) explain(ctx context.Context, r *http.Request, s *httpsig.Signature, agents []agent) (checks []SignatureCheck) {
+func (b *botAuth) explain(ctx context.Context, s *httpsig.Signature, agents []agent) (checks []SignatureCheck) {
 	if s.Err != nil {
 		return []SignatureCheck{{Label: s.Label, Problem: s.Err.Error()}}
 	}
-	auth := v.botAuth(r)
 	for _, a := range agents {
 		if !s.CoversAgent(a.Agent) {
 			continue
 		}
-		_, err := auth.check(ctx, s, a)
+		_, err := b.check(ctx, s, a)
 		c := SignatureCheck{Label: s.Label, Agent: a.URL, Valid: err == nil, Problem: errorText(err)}
 		if c.Valid {
 			return []SignatureCheck{c}
 		}
 		if errors.Is(err, httpsig.ErrMismatch) {
-			c.Problem = fmt.Sprintf("%v to %s://%.200s; it was made for another host, URL or headers, or with another key", err, r.URL.Scheme, r.Host)
-			c.Base, _ = s.Base(r) // a mismatch has one
+			c.Problem = fmt.Sprintf("%v to %s://%.200s; it was made for another host, URL or headers, or with another key", err, b.request.URL.Scheme, b.request.Host)
+			c.Base, _ = s.Base(b.request) // a mismatch has one
 		}
 		checks = append(checks, c)
 	}

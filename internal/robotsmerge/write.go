@@ -88,6 +88,9 @@ func (f *siteFile) write(parties []*party) []byte {
 			// Of a web page, only what a crawler would obey is kept.
 		case why != "":
 			out.WriteString("# crawlgate, " + why + ": " + line.Text + "\n")
+		case out.Len() == 0 && strings.HasPrefix(line.Text, "\xef"):
+			// After a second BOM, crawlers skip the line. They must go on skipping it.
+			out.WriteString("\n" + line.Text + "\n")
 		default:
 			out.WriteString(line.Text + "\n")
 		}

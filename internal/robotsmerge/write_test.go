@@ -38,6 +38,7 @@ func TestWhatEachCrawlerIsTold(t *testing.T) {
 		{"", "", trainingUse, "Disallow: /"},
 		{"", "User-agent: GPTBot\nAllow: /", "GPTBot", shut},
 		{"", "User-agent: Googlebot", "Googlebot", strings.TrimSuffix(usual, "; ")},
+		{"", "\ufeff\ufeffUser-agent: *\nDisallow: /", "Googlebot", usual + "Allow: /"},
 		{"", "Disallow: /", "Googlebot", usual + "Allow: /"},
 		{"", "<html>\n<p>Not found</p>", "Googlebot", usual + "Allow: /"},
 		{"", "User-agent: *\nContent-Signal: search=yes, ai-input=no\nAllow: /", "Other", "search=yes, ai-input=no; Allow: /"},

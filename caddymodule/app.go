@@ -4,13 +4,21 @@
 package caddymodule
 
 import (
+	"context"
 	"sync"
+	"time"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/prometheus/client_golang/prometheus"
+	"go.uber.org/zap"
 
+	"github.com/crawlgate/crawlgate/internal/challenge"
 	"github.com/crawlgate/crawlgate/internal/config"
+	"github.com/crawlgate/crawlgate/internal/fleet"
+	"github.com/crawlgate/crawlgate/internal/limit"
 	"github.com/crawlgate/crawlgate/internal/robotsgate"
+	"github.com/crawlgate/crawlgate/internal/storage"
+	"github.com/crawlgate/crawlgate/internal/trap"
 	"github.com/crawlgate/crawlgate/policy"
 	"github.com/crawlgate/crawlgate/verify"
 )
@@ -27,12 +35,24 @@ type App struct {
 	names    policy.Names
 	verifier *verify.Verifier
 	refusals *refusalLog
+	redis    *fleet.Redis // nil unless asked for
+	storage  storage.Storage
+	log      *zap.Logger
+	needs    needs
 	*lasting
 
-	// What the config's handlers and matchers have asked for.
-	hasMatchers, enforcesRobots bool
-
+	sites  siteNames
 	warned sync.Map // warnings about rules, which sites that share a snippet repeat
+
+	stop    func()
+	running sync.WaitGroup
+}
+
+// needs is what the config's handlers and matchers have asked for. What nobody
+// asks for costs nothing.
+type needs struct {
+	matchers, robotsEnforced, challenge bool
+	traps                               time.Duration // how long the longest mark lasts
 }
 
 // lasting is the state that one config hands on to the next.
@@ -40,6 +60,17 @@ type lasting struct {
 	requests    *requestCounter
 	proxies     proxyWarnings
 	robotsFiles *robotsgate.Files
+	budgets     *limit.Budgets
+	challenger  *challenge.Challenger
+	// A gate in monitor mode only rehearses its marks, so that no other acts on them.
+	marks, rehearsedMarks *trap.Marks
+}
+
+func newLasting() *lasting {
+	return &lasting{
+		requests: newRequestCounter(), robotsFiles: robotsgate.NewFiles(), budgets: limit.NewBudgets(),
+		challenger: challenge.New(), marks: trap.NewMarks(), rehearsedMarks: trap.NewMarks(),
+	}
 }
 
 // CaddyModule returns the Caddy module information.
@@ -58,20 +89,26 @@ func (a *App) Provision(ctx caddy.Context) error {
 	if err != nil {
 		return err
 	}
-	opts.Storage, opts.Logger = ctx.Storage(), ctx.Slogger()
+	a.storage, a.log = ctx.Storage(), ctx.Logger()
+	opts.Storage, opts.Logger = a.storage, ctx.Slogger()
 	if previous := runningApp(); previous != nil {
 		a.lasting, opts.Previous = previous.lasting, previous.verifier
 	} else {
-		a.lasting = &lasting{requests: newRequestCounter(), robotsFiles: robotsgate.NewFiles()}
+		a.lasting = newLasting()
 	}
 	if a.verifier, err = verify.New(crawlers, opts); err != nil {
 		return err
 	}
 	a.names = a.Names(crawlers, a.verifier)
 	a.refusals = newRefusalLog()
+	if a.Redis != "" {
+		if a.redis, err = fleet.New(caddy.NewReplacer().ReplaceKnown(a.Redis, ""), a.log); err != nil {
+			return err
+		}
+	}
 
 	if registry := ctx.GetMetricsRegistry(); registry != nil {
-		for _, c := range []prometheus.Collector{a.requests.vec, healthCollector{a}} {
+		for _, c := range []prometheus.Collector{a.requests.vec, a.requests.passes, healthCollector{a}} {
 			if err := registry.Register(c); err != nil {
 				return err
 			}
@@ -83,14 +120,38 @@ func (a *App) Provision(ctx caddy.Context) error {
 // Start begins the background work, and waits for none of it.
 func (a *App) Start() error {
 	a.verifier.Start()
+	ctx, cancel := context.WithCancel(context.Background())
+	a.stop = cancel
+	if a.needs.challenge {
+		a.running.Go(func() { a.challenger.Keep(ctx, a.storage, a.log) })
+	}
+	if a.redis != nil {
+		a.running.Go(func() { a.redis.Watch(ctx) })
+		if a.needs.traps > 0 {
+			a.marks.Share(ctx, &a.running, a.redis, a.needs.traps)
+		}
+	}
 	return nil
 }
 
-// Stop ends the background work that the next config has not taken over.
+// Stop leaves the work to Cleanup, which comes after the servers have stopped,
+// and also for a config that fails after its start.
 func (a *App) Stop() error {
-	a.verifier.Close()
-	a.refusals.Close()
 	return nil
+}
+
+// Cleanup ends the background work that the next config has not taken over.
+func (a *App) Cleanup() (err error) {
+	if a.stop != nil {
+		a.stop()
+		a.verifier.Close()
+		a.refusals.Close()
+	}
+	if a.redis != nil {
+		err = a.redis.Client.Close()
+	}
+	a.running.Wait()
+	return err
 }
 
 // appOf returns the app of the config that is being loaded.
@@ -111,6 +172,7 @@ func runningApp() *App {
 }
 
 var (
-	_ caddy.App         = (*App)(nil)
-	_ caddy.Provisioner = (*App)(nil)
+	_ caddy.App          = (*App)(nil)
+	_ caddy.CleanerUpper = (*App)(nil)
+	_ caddy.Provisioner  = (*App)(nil)
 )

@@ -79,6 +79,13 @@ func usage(d *caddyfile.Dispenser, syntax string) error {
 	return at(d, fmt.Errorf("this line should be: %s", syntax))
 }
 
+func flagOption(name string, field *bool) option {
+	return option{syntax: name, read: func([]string) error {
+		*field = true
+		return nil
+	}}
+}
+
 func textOption(syntax string, field encoding.TextUnmarshaler) option {
 	return option{syntax: syntax, least: 1, most: 1, read: func(args []string) error {
 		return field.UnmarshalText([]byte(args[0]))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/crawlgate/crawlgate/catalog"
 	"github.com/crawlgate/crawlgate/internal/config"
+	"github.com/crawlgate/crawlgate/internal/fleet"
 	"github.com/crawlgate/crawlgate/internal/rdns"
 	"github.com/crawlgate/crawlgate/internal/remote"
 	"github.com/crawlgate/crawlgate/internal/suggest"
@@ -69,6 +70,12 @@ func parseGlobal(d *caddyfile.Dispenser, earlier any) (any, error) {
 			}
 			return nil
 		}},
+		stringOption("redis <url>", &g.Redis, func(url string) error {
+			if strings.Contains(url, "{") {
+				return nil // a placeholder, filled in when the config loads
+			}
+			return fleet.CheckURL(url)
+		}),
 	)
 	if err != nil {
 		return nil, err

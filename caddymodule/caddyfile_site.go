@@ -11,6 +11,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/crawlgate/crawlgate/internal/config"
+	"github.com/crawlgate/crawlgate/internal/gate"
 	"github.com/crawlgate/crawlgate/internal/suggest"
 	"github.com/crawlgate/crawlgate/policy"
 )
@@ -28,6 +29,16 @@ func init() {
 //	    allow <who>… [<where>…]
 //	    block <who>… [<where>…] {
 //	        respond …
+//	    }
+//	    challenge <who>… [<where>…] {
+//	        require_javascript
+//	    }
+//	    limit <n>/<s|m|h|d> <who>… [<where>…] {
+//	        shared
+//	        over challenge
+//	    }
+//	    trap <where>… {
+//	        for <duration>
 //	    }
 //	    respond [<body>] <status> | abort
 //	    contact <text>
@@ -48,6 +59,9 @@ func parseSite(h httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
 		textOption("mode enforce|monitor", &p.Mode),
 		p.rule(policy.Allow),
 		p.rule(policy.Block),
+		p.rule(policy.Challenge),
+		option{syntax: "limit <n>/<s|m|h|d> <who>… [<where>…]", least: 2, most: many, repeats: true, block: true, read: p.limit},
+		option{syntax: "trap <where>…", least: 1, most: many, repeats: true, block: true, read: p.trap},
 		respondOption(&p.Respond),
 		option{syntax: "contact <text>", least: 1, most: many, read: func(args []string) error {
 			p.Contact = strings.Join(args, " ")
@@ -98,14 +112,39 @@ func (p *siteParser) rule(action policy.Action) option {
 	return option{syntax: syntax, least: 1, most: many, repeats: true, block: action != policy.Allow, read: func(args []string) (err error) {
 		r := config.Rule{Action: action}
 		r.Who, r.Where = splitScope(args)
-		if action == policy.Block {
+		switch action {
+		case policy.Block:
 			err = readBlock(p.d, "option of block", respondOption(&r.Respond))
+		case policy.Challenge:
+			err = readBlock(p.d, "option of challenge", flagOption("require_javascript", &r.RequireJavaScript))
 		}
 		if p.Rules = append(p.Rules, r); err == nil {
 			_, err = r.Compile(p.names)
 		}
 		return err
 	}}
+}
+
+func (p *siteParser) limit(args []string) error {
+	var l config.Limit
+	if err := l.Rate.UnmarshalText([]byte(args[0])); err != nil {
+		return err
+	}
+	l.Who, l.Where = splitScope(args[1:])
+	err := readBlock(p.d, "option of limit", flagOption("shared", &l.Shared), textOption("over challenge", &l.Over))
+	if p.Limits = append(p.Limits, l); err == nil {
+		_, err = l.Compile(p.names)
+	}
+	return err
+}
+
+func (p *siteParser) trap(args []string) error {
+	t := config.Trap{Where: args}
+	err := readBlock(p.d, "option of trap", durationOption("for", &t.For, config.TrapSpan))
+	if p.Traps = append(p.Traps, t); err == nil {
+		_, err = t.Compile(p.names)
+	}
+	return err
 }
 
 func splitScope(words []string) (who, where []string) {
@@ -119,10 +158,10 @@ func splitScope(words []string) (who, where []string) {
 	return who, where
 }
 
-func respondOption(field **config.Response) option {
+func respondOption(field **gate.Response) option {
 	const syntax = "respond [<body>] <status> | abort"
 	return option{syntax: syntax, least: 1, most: 2, read: func(args []string) (err error) {
-		r, last := new(config.Response), args[len(args)-1]
+		r, last := new(gate.Response), args[len(args)-1]
 		if len(args) == 2 {
 			r.Body = args[0]
 		}

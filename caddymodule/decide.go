@@ -1,65 +1,87 @@
 package caddymodule
 
 import (
-	"cmp"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
-	"github.com/crawlgate/crawlgate/internal/config"
+	"github.com/crawlgate/crawlgate/internal/challenge"
+	"github.com/crawlgate/crawlgate/internal/clientaddr"
+	"github.com/crawlgate/crawlgate/internal/gate"
+	"github.com/crawlgate/crawlgate/internal/ipaddr"
+	"github.com/crawlgate/crawlgate/internal/limit"
+	"github.com/crawlgate/crawlgate/internal/trap"
 	"github.com/crawlgate/crawlgate/policy"
+	"github.com/crawlgate/crawlgate/verify"
 )
 
-// retryUnfinished outlasts the time for which a failed DNS lookup is cached.
-const retryUnfinished = time.Minute
-
-// action is what the gate did with a request, or in monitor mode would have.
-type action uint8
-
-const (
-	undecided action = iota
-	allowed
-	blocked
-)
-
-func (a action) String() string { return [...]string{"", "allow", "block"}[a] }
-
-// outcome is a decision, with all that is needed to answer and to log it.
-type outcome struct {
-	action     action
-	rule       string
-	status     int // 0 if the request is let in, or the connection aborted
-	retryAfter time.Duration
-	respond    *config.Response
-}
-
-func (h *Handler) decide(r *http.Request, v *visit, next caddyhttp.Handler) outcome {
-	target := policy.NewTarget(asArrived(r))
-	o := h.applyRules(v, target)
-	if o.action == allowed && h.robots != nil && h.Robots.Enforce && v.Crawler != nil && !target.AlwaysOpen() && h.robots.Forbids(r, next, v.Verdict) {
-		o = h.block("robots.txt", nil)
+// decide applies the traps and the rules, and then what needs state: the
+// visitor's pass, the site's robots.txt and the limits.
+func (h *Handler) decide(r *http.Request, v *visit, method string, u *url.URL, next caddyhttp.Handler) gate.Outcome {
+	if h.monitor && h.app.needs.traps > 0 && !v.Trapped {
+		v.Trapped = h.app.rehearsedMarks.Has(v.Addr) && !h.app.hides(v)
 	}
-	v.action = o.action
-	return o
-}
-
-func (h *Handler) applyRules(v *visit, t policy.Target) outcome {
-	d := h.plan.Policy.Decide(v.Visitor, t)
+	target := policy.NewTarget(method, u)
+	o := h.plan.Decide(v.Visitor, target)
 	switch {
-	case d.Action == policy.Allow:
-		v.private = v.private || d.Private && h.Mode != config.Monitor
-		return outcome{action: allowed, rule: d.Rule.String()}
-	case d.Retry:
-		return outcome{action: blocked, rule: d.Rule.String(), status: http.StatusServiceUnavailable, retryAfter: retryUnfinished}
+	case o.Action == gate.Trap:
+		h.mark(r, v, o.MarkFor)
+	case o.Action == gate.Challenge && h.passed(r, v, o.RequireJavaScript):
+		o = gate.Outcome{Action: gate.Allow, Rule: o.Rule, Private: true}
 	}
-	return h.block(d.Rule.String(), h.plan.Rules[d.Rule].Respond)
-}
-
-func (h *Handler) block(rule string, own *config.Response) outcome {
-	o := outcome{action: blocked, rule: rule, status: http.StatusForbidden, respond: cmp.Or(own, h.Respond)}
-	if o.respond != nil && (o.respond.Abort || o.respond.StatusCode != 0) {
-		o.status = o.respond.StatusCode
+	if o.Action != gate.Allow || target.AlwaysOpen() {
+		return o
+	}
+	if h.robots != nil && h.Robots.Enforce && v.Crawler != nil && h.robots.Forbids(r, next, v.Verdict) {
+		return h.plan.ByRobots()
+	}
+	if len(h.plan.Limits) > 0 {
+		if refusal, admitted := h.admit(r, v, target); !admitted {
+			return gate.OverLimit(refusal)
+		}
 	}
 	return o
+}
+
+func (h *Handler) mark(r *http.Request, v *visit, lasting time.Duration) {
+	switch {
+	case v.Identity == verify.Verified || v.Soft && v.Identity == verify.Unverified:
+	case h.hiddenByProxy(v) || !trap.Deliberate(r, clientaddr.Host(r), overHTTPS(r)):
+	case h.monitor:
+		h.app.rehearsedMarks.Add(v.Addr, lasting)
+	default:
+		h.app.marks.Add(v.Addr, lasting)
+	}
+}
+
+func (h *Handler) admit(r *http.Request, v *visit, t policy.Target) (limit.Refusal, bool) {
+	return h.app.budgets.Admit(h.plan.Limits, limit.Visitor{
+		Visitor: v.Visitor, Site: h.app.sites.of(r, v.server),
+		Hidden: v.Identity != verify.Verified && h.hiddenByProxy(v),
+		Passed: func() bool { return h.passed(r, v, false) },
+	}, t, h.app.redis)
+}
+
+// hiddenByProxy also warns: a limit or a trap that does nothing must not go unnoticed.
+func (h *Handler) hiddenByProxy(v *visit) bool {
+	hidden := h.app.hides(v)
+	if hidden && v.Reason != verify.ProxyNotTrusted { // which is warned of anyway
+		h.warnOfProxy(v)
+	}
+	return hidden
+}
+
+func (h *Handler) passed(r *http.Request, v *visit, requireJavaScript bool) bool {
+	return r.Header["Cookie"] != nil && h.app.challenger.Passed(r, h.challenged(r, v), requireJavaScript)
+}
+
+// challenged returns the site and the network that the visitor's pass is tied to.
+func (h *Handler) challenged(r *http.Request, v *visit) challenge.Visitor {
+	c := challenge.Visitor{Host: clientaddr.Host(r), HTTPS: overHTTPS(r)}
+	if v.route == verify.Direct && !h.app.hides(v) {
+		c.Network = ipaddr.Network(v.Addr)
+	}
+	return c
 }

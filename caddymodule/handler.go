@@ -8,7 +8,9 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/crawlgate/crawlgate/internal/cachecontrol"
+	"github.com/crawlgate/crawlgate/internal/challenge"
 	"github.com/crawlgate/crawlgate/internal/config"
+	"github.com/crawlgate/crawlgate/internal/gate"
 	"github.com/crawlgate/crawlgate/internal/robotsgate"
 )
 
@@ -19,10 +21,11 @@ func init() { caddy.RegisterModule(new(Handler)) }
 type Handler struct {
 	config.Site
 
-	app    *App
-	plan   *config.Plan
-	log    *zap.Logger
-	robots *robotsgate.Gate // nil unless asked for
+	app     *App
+	plan    *gate.Plan
+	robots  *robotsgate.Gate // nil unless asked for
+	monitor bool
+	log     *zap.Logger
 }
 
 // CaddyModule returns the Caddy module information.
@@ -38,14 +41,21 @@ func (h *Handler) Provision(ctx caddy.Context) (err error) {
 	if h.plan, err = h.Compile(h.app.names); err != nil {
 		return err
 	}
-	h.log = ctx.Logger()
-	if h.Robots != nil {
-		h.robots = robotsgate.New(robotsgate.Options{
-			Catalog: h.app.names.Catalog, Policy: h.plan.Policy,
-			Enforce: h.Robots.Enforce, Monitor: h.Mode == config.Monitor, Files: h.app.robotsFiles, Log: h.log,
-		})
-		h.app.enforcesRobots = h.app.enforcesRobots || h.Robots.Enforce
+	h.log, h.monitor = ctx.Logger(), h.Mode == config.Monitor
+
+	needs := &h.app.needs
+	needs.challenge = needs.challenge || h.Challenges() || len(h.Traps) > 0
+	for _, trap := range h.plan.Traps {
+		needs.traps = max(needs.traps, trap.For)
 	}
+	if h.Robots != nil {
+		needs.robotsEnforced = needs.robotsEnforced || h.Robots.Enforce
+		h.robots = robotsgate.New(robotsgate.Options{
+			Catalog: h.app.names.Catalog, Policy: h.plan.Policy, Traps: h.plan.TrapPlaces(),
+			Enforce: h.Robots.Enforce, Monitor: h.monitor, Files: h.app.robotsFiles, Log: h.log,
+		})
+	}
+
 	for _, w := range h.plan.Policy.Warnings(h.app.names.Catalog) {
 		if _, repeated := h.app.warned.LoadOrStore(w.Rule.String()+w.Message, true); !repeated {
 			h.log.Warn("rule cannot do what it seems to", zap.Stringer("rule", w.Rule), zap.String("problem", w.Message))
@@ -55,33 +65,36 @@ func (h *Handler) Provision(ctx caddy.Context) (err error) {
 }
 
 // ServeHTTP goes from the client address to the claim, the proof and the
-// identity, and on to the decision and the answer.
+// identity, and on to the decision, the log and the answer.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
-	if h.app.enforcesRobots && robotsgate.Internal(r) {
+	if h.app.needs.robotsEnforced && robotsgate.Internal(r) {
 		return next.ServeHTTP(w, r) // our own request for the site's robots.txt
 	}
 	v := h.app.identify(r)
-	if v.action != undecided {
+	if v.action != gate.Undecided {
 		return next.ServeHTTP(w, r) // the first gate that a request meets decides alone
 	}
 	v.tellUpstream(r.Header)
-	o := h.decide(r, v, next)
-	h.tell(r, v, o)
+
+	method, u := asArrived(r)
+	o := h.decide(r, v, method, u, next)
+	if h.app.needs.challenge && o.Action != gate.Block && challenge.IsAnswer(method, u) {
+		return h.redeem(w, r, v)
+	}
+	v.action = o.Action
+	h.tell(r, v, &o)
 
 	switch {
-	case o.action != allowed && h.Mode != config.Monitor:
-		return h.refuse(w, r, v, o)
-	case h.robots != nil && asksForRobots(r):
+	case o.Action != gate.Allow && !h.monitor:
+		return h.refuse(w, r, v, &o)
+	case h.robots != nil && u.Path == "/robots.txt" && (method == http.MethodGet || method == http.MethodHead):
 		return h.robots.Serve(w, r, next)
-	case v.private || h.app.hasMatchers:
-		return cachecontrol.Private(w, r, next, &v.private)
+	case o.Private && !h.monitor:
+		v.private = true
+	case !h.app.needs.matchers: // which could yet make the response private
+		return next.ServeHTTP(w, r)
 	}
-	return next.ServeHTTP(w, r)
-}
-
-func asksForRobots(r *http.Request) bool {
-	method, u := asArrived(r)
-	return u.Path == "/robots.txt" && (method == http.MethodGet || method == http.MethodHead)
+	return cachecontrol.Private(w, r, next, &v.private)
 }
 
 var (

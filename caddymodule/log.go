@@ -11,6 +11,7 @@ import (
 	"github.com/crawlgate/crawlgate/catalog"
 	"github.com/crawlgate/crawlgate/internal/config"
 	"github.com/crawlgate/crawlgate/internal/foldlog"
+	"github.com/crawlgate/crawlgate/internal/gate"
 	"github.com/crawlgate/crawlgate/internal/ipaddr"
 	"github.com/crawlgate/crawlgate/internal/termtext"
 	"github.com/crawlgate/crawlgate/verify"
@@ -28,7 +29,7 @@ type entryKind struct {
 	identity verify.Identity
 	reason   verify.Reason
 	soft     bool
-	action   action
+	action   gate.Action
 	monitor  bool
 }
 
@@ -40,9 +41,9 @@ type refusalLog = foldlog.Folder[entryKind, entryDetails]
 func newRefusalLog() *refusalLog { return foldlog.New(entryKind.write) }
 
 // tell counts and logs what was decided.
-func (h *Handler) tell(r *http.Request, v *visit, o outcome) {
+func (h *Handler) tell(r *http.Request, v *visit, o *gate.Outcome) {
 	h.app.requests.count(v)
-	if v.Crawler == nil && o.action == allowed {
+	if v.Crawler == nil && o.Action == gate.Allow {
 		return
 	}
 	if v.server != nil && v.server.Logs != nil {
@@ -51,10 +52,10 @@ func (h *Handler) tell(r *http.Request, v *visit, o outcome) {
 	if v.Reason == verify.ProxyNotTrusted || v.Reason == verify.ProxySuspected {
 		h.warnOfProxy(v)
 	}
-	kind := entryKind{h.log, v.Crawler, o.rule, o.status, v.Identity, v.Reason, v.Soft, o.action, h.Mode == config.Monitor}
+	kind := entryKind{h.log, v.Crawler, o.Rule, o.Status, v.Identity, v.Reason, v.Soft, o.Action, h.monitor}
 	switch level, _ := kind.message(); {
 	case !h.log.Core().Enabled(level):
-	case o.action == allowed:
+	case o.Action == gate.Allow:
 		kind.write(h.details(r, v), 1)
 	default:
 		h.app.refusals.Add(kind, v.Addr, func() *entryDetails { return h.details(r, v) })
@@ -88,7 +89,7 @@ func (h *Handler) showAddr(addr netip.Addr) string {
 
 func (k entryKind) message() (zapcore.Level, string) {
 	switch impostor := k.identity == verify.Impostor; {
-	case k.action == allowed:
+	case k.action == gate.Allow:
 		return zap.DebugLevel, "allowed crawler"
 	case impostor && k.monitor:
 		return zap.WarnLevel, "would block impostor"
@@ -114,7 +115,7 @@ func (k entryKind) write(d *entryDetails, count int) {
 			zap.String("host", d.host), zap.String("method", d.method), zap.String("path", d.path),
 		)
 	}
-	if k.action != allowed {
+	if k.action != gate.Allow {
 		fields = append(fields, zap.Int("status", k.status))
 	}
 	level, message := k.message()

@@ -60,7 +60,7 @@ func (m *Matcher) Provision(ctx caddy.Context) (err error) {
 		return fmt.Errorf("%w, at %s", err, m.Place)
 	}
 	m.matchesStranger = m.who.MatchProven(policy.Visitor{})
-	m.app.hasMatchers = true
+	m.app.needs.matchers = true
 	return err
 }
 

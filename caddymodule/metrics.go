@@ -3,6 +3,7 @@ package caddymodule
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/crawlgate/crawlgate/internal/gate"
 	"github.com/crawlgate/crawlgate/verify"
 )
 
@@ -12,6 +13,7 @@ const metricPrefix = "caddy_crawlgate_"
 // fixed words, so that no request can add to them.
 type requestCounter struct {
 	vec      *prometheus.CounterVec
+	passes   prometheus.Counter
 	browsers prometheus.Counter // most requests, spared the lookup by labels
 }
 
@@ -20,11 +22,12 @@ func newRequestCounter() *requestCounter {
 		prometheus.CounterOpts{Name: metricPrefix + "requests_total", Help: "Requests that a gate decided on."},
 		[]string{"crawler", "purpose", "identity", "action"},
 	)
-	return &requestCounter{vec, vec.WithLabelValues("", "", verify.Undeclared.String(), allowed.String())}
+	passes := prometheus.NewCounter(prometheus.CounterOpts{Name: metricPrefix + "challenges_passed_total", Help: "Passes given for a good answer to the challenge."})
+	return &requestCounter{vec, passes, vec.WithLabelValues("", "", verify.Undeclared.String(), gate.Allow.String())}
 }
 
 func (c *requestCounter) count(v *visit) {
-	if v.Crawler == nil && v.action == allowed {
+	if v.Crawler == nil && v.action == gate.Allow {
 		c.browsers.Inc()
 		return
 	}
@@ -49,6 +52,12 @@ func (c healthCollector) Collect(ch chan<- prometheus.Metric) {
 	out.counter("dns_lookups_total", "DNS round trips begun.", s.DNS.Lookups, nil)
 	out.counter("dns_failures_total", "DNS round trips that got no answer.", s.DNS.Failures, nil)
 	out.counter("dns_shed_total", "DNS round trips not begun, because too many were under way.", s.DNS.Shed, nil)
+	if s.Trapped != nil {
+		out.gauge("trapped_addresses", "Addresses that are trapped.", float64(s.Trapped.Count), nil)
+	}
+	if s.Redis != nil {
+		out.gauge("redis_up", "1 if Redis is answering.", one(s.Redis.Up), nil)
+	}
 
 	hidden := map[verify.Reason]uint64{verify.ProxyNotTrusted: 0, verify.ProxySuspected: 0}
 	for _, w := range s.ProxyWarnings {

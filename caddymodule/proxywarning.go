@@ -37,7 +37,7 @@ type proxyWarnings struct {
 func (h *Handler) warnOfProxy(v *visit) {
 	w := h.diagnoseProxy(v)
 	if h.app.proxies.note(w) {
-		h.log.Warn("a proxy may be hiding the visitors' addresses, so crawlers cannot be checked",
+		h.log.Warn("a proxy may be hiding the visitors' addresses, so that they cannot be checked, limited or trapped",
 			zap.Stringer("reason", w.Reason), zap.String("address", w.Address), zap.String("problem", w.Problem), zap.String("fix", w.Fix))
 	}
 }

@@ -4,50 +4,57 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/caddyserver/caddy/v2"
 
 	"github.com/crawlgate/crawlgate/internal/cachecontrol"
+	"github.com/crawlgate/crawlgate/internal/challenge"
+	"github.com/crawlgate/crawlgate/internal/gate"
 	"github.com/crawlgate/crawlgate/verify"
 )
 
-var (
-	plainText = []string{"text/plain; charset=utf-8"}[:1:1]
-	noSniff   = []string{"nosniff"}[:1:1]
-)
+var plainText = []string{"text/plain; charset=utf-8"}
 
 // refuse writes the answer itself. An error would go to the site's
 // handle_errors, which may answer 200 or pass the request upstream.
-func (h *Handler) refuse(w http.ResponseWriter, r *http.Request, v *visit, o outcome) error {
-	if o.respond != nil && o.respond.Abort {
+func (h *Handler) refuse(w http.ResponseWriter, r *http.Request, v *visit, o *gate.Outcome) error {
+	if o.Respond != nil && o.Respond.Abort {
 		panic(http.ErrAbortHandler) // as Caddy's own abort does
 	}
 	cachecontrol.NoStore(w)
-	header := w.Header()
+	if o.Action == gate.Challenge && o.RetryAfter == 0 {
+		method, u := asArrived(r)
+		h.app.challenger.Ask(w, r, method, u, h.challenged(r, v), challenge.Options{RequireJavaScript: o.RequireJavaScript, Contact: h.Contact})
+		return nil
+	}
+
+	header, body := w.Header(), explain(v, o)
 	header["Content-Type"] = plainText
-	if o.retryAfter > 0 {
-		header.Set("Retry-After", strconv.Itoa(int((o.retryAfter+time.Second-1)/time.Second)))
+	if o.RetryAfter > 0 {
+		header.Set("Retry-After", strconv.Itoa(int((o.RetryAfter+time.Second-1)/time.Second)))
 	}
-	body := explain(v, o)
-	if o.respond != nil && o.respond.Body != "" {
-		header["X-Content-Type-Options"] = noSniff // placeholders may bring in the request's text
-		body = r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer).ReplaceKnown(o.respond.Body, "")
-		if h.Contact != "" {
-			body += "\nContact: " + h.Contact + "\n"
-		}
-	} else if h.Contact != "" {
-		body = body[:len(body)-1] + " Contact: " + h.Contact + "\n"
+	if o.Respond != nil && o.Respond.Body != "" {
+		header.Set("X-Content-Type-Options", "nosniff") // placeholders may bring in the request's text
+		body = r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer).ReplaceKnown(o.Respond.Body, "")
 	}
-	w.WriteHeader(o.status)
+	if h.Contact != "" && o.Action != gate.Trap { // a trap must look like any missing page
+		body = strings.TrimSuffix(body, "\n") + " Contact: " + h.Contact + "\n"
+	}
+	w.WriteHeader(o.Status)
 	_, _ = io.WriteString(w, body) // a client that has left is no error of ours
 	return nil
 }
 
 // explain returns the one line that a refused visitor gets.
-func explain(v *visit, o outcome) string {
+func explain(v *visit, o *gate.Outcome) string {
 	switch {
-	case o.retryAfter > 0:
+	case o.Action == gate.Trap:
+		return "Not found.\n"
+	case o.Action == gate.Limit:
+		return "Too many requests. Try again later.\n"
+	case o.RetryAfter > 0:
 		return "This request could not be checked just now. Try again later.\n"
 	case v.Identity == verify.Impostor:
 		return "This request does not come from the crawler that it names.\n"
@@ -57,4 +64,14 @@ func explain(v *visit, o outcome) string {
 		return "This site does not admit this crawler here.\n"
 	}
 	return "This site does not admit this request.\n"
+}
+
+// redeem takes the answer to a challenge.
+func (h *Handler) redeem(w http.ResponseWriter, r *http.Request, v *visit) error {
+	cachecontrol.NoStore(w)
+	_, u := asArrived(r)
+	if h.app.challenger.Redeem(w, r, u, h.challenged(r, v), h.Contact) {
+		h.app.requests.passes.Inc()
+	}
+	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/crawlgate/crawlgate/catalog"
 	"github.com/crawlgate/crawlgate/internal/clientaddr"
+	"github.com/crawlgate/crawlgate/internal/gate"
 	"github.com/crawlgate/crawlgate/policy"
 	"github.com/crawlgate/crawlgate/verify"
 )
@@ -25,8 +26,8 @@ type visit struct {
 	policy.Visitor
 	server  *caddyhttp.Server
 	route   verify.Route
-	action  action // none until a gate has decided
-	private bool   // the response depends on who the visitor is
+	action  gate.Action // none until a gate has decided
+	private bool        // the response depends on who the visitor is
 }
 
 // identify takes a request from its client address to its identity.
@@ -45,6 +46,10 @@ func (a *App) identify(r *http.Request) *visit {
 		v.Verdict = v.Doubted()
 	}
 
+	if a.needs.traps > 0 {
+		v.Trapped = a.marks.Has(v.Addr) && !a.hides(v)
+	}
+
 	if vars != nil {
 		vars[visitVar] = v
 	}
@@ -52,6 +57,17 @@ func (a *App) identify(r *http.Request) *visit {
 		repl.Map(v.placeholder)
 	}
 	return v
+}
+
+// hides reports whether the visit's address is a proxy's, and so stands for many.
+func (a *App) hides(v *visit) bool {
+	return v.route == verify.Proxied || v.route != verify.Local && a.verifier.Hides(v.Addr)
+}
+
+// overHTTPS reports whether the visitor used HTTPS, to us or to a trusted proxy.
+func overHTTPS(r *http.Request) bool {
+	trusted, _ := caddyhttp.GetVar(r.Context(), caddyhttp.TrustedProxyVarKey).(bool)
+	return clientaddr.HTTPS(r, trusted)
 }
 
 func peerOf(vars map[string]any, server *caddyhttp.Server) (p clientaddr.Peer) {

@@ -76,7 +76,7 @@ func (p *Policy) decideAt(v *Visitor, t Target) Decision {
 			stranger, _ := p.decide(&Visitor{}, t)
 			d.Private = stranger.action != Allow
 		}
-	case doubt < d.Action:
+	case doubt < d.Action && (d.Action == Block || v.Crawler != nil): // a person can pass a challenge
 		d.Retry = true
 	case v.Soft:
 		proven := *v

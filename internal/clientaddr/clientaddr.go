@@ -114,8 +114,8 @@ func Host(r *http.Request) string {
 }
 
 // HTTPS reports whether the visitor used HTTPS, to us or to a trusted proxy.
-func HTTPS(r *http.Request, p Peer) bool {
-	if proto := r.Header.Get("X-Forwarded-Proto"); p.Trusted && proto != "" {
+func HTTPS(r *http.Request, peerTrusted bool) bool {
+	if proto := r.Header.Get("X-Forwarded-Proto"); peerTrusted && proto != "" {
 		proto, _, _ = strings.Cut(proto, ",")
 		return strings.EqualFold(strings.TrimSpace(proto), "https")
 	}

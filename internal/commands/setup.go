@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/crawlgate/crawlgate/internal/config"
+	"github.com/crawlgate/crawlgate/internal/gate"
 	"github.com/crawlgate/crawlgate/policy"
 	"github.com/crawlgate/crawlgate/verify"
 )
@@ -42,7 +43,7 @@ func (f *setupFlags) addProof(cmd *cobra.Command) {
 type setup struct {
 	names policy.Names // has the catalog
 	site  config.Site
-	plan  *config.Plan // has the policy
+	plan  *gate.Plan // has the policy
 	// verifier knows no list until start is called.
 	verifier *verify.Verifier
 }

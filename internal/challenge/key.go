@@ -1,0 +1,128 @@
+package challenge
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/crawlgate/crawlgate/internal/storage"
+)
+
+const (
+	keyName = "crawlgate/challenge/key.json"
+	// keyVersion is the version of the stored key. Every later release must
+	// open every earlier version.
+	keyVersion = 1
+	keySize    = 32
+
+	keyWait  = 2 * time.Second
+	lockWait = 15 * time.Second
+	keyRetry = time.Minute
+)
+
+var errCorruptKey = errors.New("the stored key is corrupt")
+
+type storedKey struct {
+	Version int    `json:"version"`
+	Key     []byte `json:"key"`
+}
+
+// Challenger sets challenges and checks passes. All that it keeps is its key.
+type Challenger struct {
+	key    atomic.Pointer[[]byte]
+	ready  chan struct{}
+	settle func()
+}
+
+// New returns a Challenger with a key of its own, until Keep finds the stored one.
+func New() *Challenger {
+	c := &Challenger{ready: make(chan struct{})}
+	c.settle = sync.OnceFunc(func() { close(c.ready) })
+	key := make([]byte, keySize)
+	rand.Read(key)
+	c.key.Store(&key)
+	return c
+}
+
+// Keep takes up the stored key, or stores its own if there is none. It tries
+// until that has worked or ctx is done.
+func (c *Challenger) Keep(ctx context.Context, s storage.Storage, log *zap.Logger) {
+	for first := true; ; first = false {
+		err := c.adopt(ctx, s)
+		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errCorruptKey) {
+			err = c.create(ctx, s, log)
+		}
+		if c.settle(); err == nil || ctx.Err() != nil {
+			return
+		}
+		if first {
+			log.Warn("cannot keep the challenge key in storage; passes hold only on this node, until it restarts", zap.Error(err))
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(keyRetry):
+		}
+	}
+}
+
+func (c *Challenger) adopt(ctx context.Context, s storage.Storage) error {
+	data, err := storage.Load(ctx, s, keyName)
+	if err != nil {
+		return err
+	}
+	var stored storedKey
+	switch err := json.Unmarshal(data, &stored); {
+	case stored.Version > keyVersion:
+		return fmt.Errorf("%s has format version %d, and this release reads %d", keyName, stored.Version, keyVersion)
+	case err != nil || len(stored.Key) != keySize:
+		return errCorruptKey
+	}
+	c.key.Store(&stored.Key)
+	return nil
+}
+
+func (c *Challenger) create(ctx context.Context, s storage.Storage, log *zap.Logger) error {
+	defer storage.TryLock(ctx, s, keyName, lockWait)()
+	// Another node may have been first.
+	if err := c.adopt(ctx, s); errors.Is(err, errCorruptKey) {
+		log.Warn("the stored challenge key is corrupt; making a new one", zap.String("key", keyName))
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	data, err := json.Marshal(storedKey{keyVersion, *c.key.Load()})
+	if err != nil {
+		return err
+	}
+	return storage.Store(ctx, s, keyName, data)
+}
+
+// sealSize makes a seal as hard to guess as 96 random bits.
+const sealSize = 12
+
+// seal ties data to its use, and to the visitor's site and network.
+func (c *Challenger) seal(use string, v Visitor, data []byte) []byte {
+	select {
+	case <-c.ready:
+	default: // just after a start, a pass made with the stored key must not fail
+		select {
+		case <-c.ready:
+		case <-time.After(keyWait):
+			c.settle()
+		}
+	}
+	mac := hmac.New(sha256.New, *c.key.Load())
+	mac.Write([]byte(use + "\n" + v.Host + "\n" + v.Network.String() + "\n"))
+	mac.Write(data)
+	return mac.Sum(nil)[:sealSize]
+}

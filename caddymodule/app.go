@@ -134,18 +134,18 @@ func (a *App) Start() error {
 	return nil
 }
 
-// Stop leaves the work to Cleanup, which comes after the servers have stopped,
-// and also for a config that fails after its start.
+// Stop writes the refusals that are still folded, while the logs are open.
 func (a *App) Stop() error {
+	a.refusals.Close()
 	return nil
 }
 
 // Cleanup ends the background work that the next config has not taken over.
+// Unlike Stop, it is also called for a config that fails after its start.
 func (a *App) Cleanup() (err error) {
 	if a.stop != nil {
 		a.stop()
 		a.verifier.Close()
-		a.refusals.Close()
 	}
 	if a.redis != nil {
 		err = a.redis.Client.Close()

@@ -47,8 +47,7 @@ func (h *Handler) decide(r *http.Request, v *visit, method string, u *url.URL, n
 
 func (h *Handler) mark(r *http.Request, v *visit, lasting time.Duration) {
 	switch {
-	case v.Identity == verify.Verified || v.Soft && v.Identity == verify.Unverified:
-	case h.hiddenByProxy(v) || !trap.Deliberate(r, clientaddr.Host(r), overHTTPS(r)):
+	case !gate.Markable(v.Verdict) || h.hiddenByProxy(v) || !trap.Deliberate(r, clientaddr.Host(r), overHTTPS(r)):
 	case h.monitor:
 		h.app.rehearsedMarks.Add(v.Addr, lasting)
 	default:

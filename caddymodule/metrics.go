@@ -44,6 +44,7 @@ func (healthCollector) Describe(chan<- *prometheus.Desc) {}
 func (c healthCollector) Collect(ch chan<- prometheus.Metric) {
 	s, out := c.app.status(), metricWriter(ch)
 	out.sources("list", s.Lists)
+	out.sources("key_directory", s.Keys)
 	out.gauge("dns_in_flight", "DNS round trips under way.", float64(s.DNS.InFlight), nil)
 	for cache, size := range map[string]int{"confirmed": s.DNS.Confirmed, "unconfirmed": s.DNS.Unconfirmed} {
 		out.gauge("dns_cache_entries", "Entries in a DNS cache.", float64(size), prometheus.Labels{"cache": cache})

@@ -41,7 +41,7 @@ func (a *App) identify(r *http.Request) *visit {
 	v.server, _ = ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server)
 	peer := peerOf(vars, v.server)
 	v.Addr, v.route = clientaddr.Find(r, peer)
-	v.Verdict = a.verifier.Identify(ctx, verify.Visit{UserAgent: userAgent(r), Addr: v.Addr, Route: v.route})
+	v.Verdict = a.verifier.Identify(ctx, verify.Visit{UserAgent: userAgent(r), Addr: v.Addr, Route: v.route, Request: ifSigned(r)})
 	if v.Identity == verify.Impostor && clientaddr.Doubted(r, peer, v.Addr) {
 		v.Verdict = v.Doubted()
 	}
@@ -92,6 +92,22 @@ func asArrived(r *http.Request) (method string, u *url.URL) {
 		return original.Method, original.URL
 	}
 	return r.Method, r.URL
+}
+
+// ifSigned returns a request that names a signer as it arrived, and otherwise nil.
+func ifSigned(r *http.Request) *http.Request {
+	if r.Header["Signature-Agent"] == nil {
+		return nil
+	}
+	arrived, ok := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
+	if !ok {
+		return nil
+	}
+	u := *arrived.URL
+	if u.Scheme = "http"; overHTTPS(r) {
+		u.Scheme = "https"
+	}
+	return &http.Request{Method: arrived.Method, RequestURI: arrived.RequestURI, URL: &u, Host: r.Host, Header: r.Header}
 }
 
 // namesOf returns a crawler's names, or empty ones for an undeclared visitor.

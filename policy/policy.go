@@ -124,6 +124,13 @@ func (p *Policy) decide(v *Visitor, t Target) (rule *Rule, doubt Action) {
 	return ceiling, doubt // only a capped visitor gets past "allow all"
 }
 
+// Elsewhere returns the rule that decides for the visitor at a target that no
+// rule singles out.
+func (p *Policy) Elsewhere(v Visitor) *Rule {
+	rule, _ := p.decide(&v, Target{path: "/\x00"})
+	return rule
+}
+
 // RulesFor returns, in order, the rules that can decide for the visitor: at any
 // target, the first whose places match does. The last holds everywhere. For an
 // unverified visitor it leaves out the third safeguard.

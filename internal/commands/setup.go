@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/crawlgate/crawlgate/internal/config"
-	"github.com/crawlgate/crawlgate/internal/gate"
+	gatepkg "github.com/crawlgate/crawlgate/internal/gate"
 	"github.com/crawlgate/crawlgate/policy"
 	"github.com/crawlgate/crawlgate/verify"
 )
@@ -43,7 +43,9 @@ func (f *setupFlags) addProof(cmd *cobra.Command) {
 type setup struct {
 	names policy.Names // has the catalog
 	site  config.Site
-	plan  *gate.Plan // has the policy
+	plan  *gatepkg.Plan // has the policy
+	// ungated is set if the config has no gate before the path that was given.
+	ungated bool
 	// verifier knows no list until start is called.
 	verifier *verify.Verifier
 }
@@ -57,7 +59,9 @@ func (f *setupFlags) load() (*setup, error) {
 		if file, err = readConfig(f.config, f.adapter); err != nil {
 			return nil, err
 		}
-		if s.site, err = file.gateFor(f.host, f.path); err != nil {
+		if s.site, err = file.gateFor(f.host, f.path); errors.Is(err, errNoGate) {
+			s.ungated = true
+		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", f.config, err)
 		}
 	}

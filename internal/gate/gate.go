@@ -12,6 +12,7 @@ import (
 	"github.com/crawlgate/crawlgate/internal/limit"
 	"github.com/crawlgate/crawlgate/internal/trap"
 	"github.com/crawlgate/crawlgate/policy"
+	"github.com/crawlgate/crawlgate/verify"
 )
 
 // retryUnfinished outlasts the time for which a failed DNS lookup is cached.
@@ -110,6 +111,12 @@ func (p *Plan) Decide(v policy.Visitor, t policy.Target) Outcome {
 		o.Status, o.RetryAfter, o.Respond = http.StatusServiceUnavailable, retryUnfinished, nil
 	}
 	return o
+}
+
+// Markable reports whether a trap may mark the visitor: not a verified crawler,
+// nor one that could not be checked just then.
+func Markable(v verify.Verdict) bool {
+	return v.Identity != verify.Verified && (v.Identity != verify.Unverified || !v.Soft)
 }
 
 // ByRobots returns the outcome for a URL that robots.txt disallows.

@@ -69,7 +69,7 @@ type charge struct {
 func (b *Budgets) Admit(rules []*Rule, v Visitor, t policy.Target, redis *fleet.Redis) (refusal Refusal, admitted bool) {
 	var charges []charge
 	for _, r := range rules {
-		if !r.Places.Match(t) || !r.Who.Match(v.Visitor) || r.challenges(v) && v.Passed() {
+		if !r.Matches(v.Visitor, t) || r.challenges(v) && v.Passed() {
 			continue
 		}
 		if k, ok := r.budgetOf(v); ok {
@@ -87,6 +87,11 @@ func (b *Budgets) Admit(rules []*Rule, v Visitor, t policy.Target, redis *fleet.
 	}
 	refusal = refusalOf(charges, v)
 	return refusal, refusal.Rule == nil
+}
+
+// Matches reports whether the limit applies to the visitor at the target.
+func (r *Rule) Matches(v policy.Visitor, t policy.Target) bool {
+	return !t.AlwaysOpen() && r.Places.Match(t) && r.Who.Match(v)
 }
 
 // challenges reports whether the visitor would get the challenge over this

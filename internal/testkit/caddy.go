@@ -2,7 +2,6 @@ package testkit
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net"
@@ -16,8 +15,6 @@ import (
 	"sync"
 	"testing"
 	"time"
-
-	"github.com/crawlgate/crawlgate/verify"
 )
 
 // TrustLoopback lets a test choose each request's address, with X-Forwarded-For.
@@ -182,51 +179,6 @@ func (c *Caddy) Stop() {
 func (c *Caddy) Kill() {
 	_ = c.Process.Kill() // it may have ended already
 	<-c.exited
-}
-
-// Status is the admin API's /crawlgate/status.
-type Status struct {
-	verify.Status
-	ProxyWarnings []struct {
-		Reason, Problem, Fix, Address string
-		Count                         int
-	} `json:"proxy_warnings"`
-	Trapped struct {
-		Count     int
-		Addresses []struct{ Address string }
-	}
-	Redis struct {
-		Up        bool
-		LastError string `json:"last_error"`
-	}
-}
-
-// List returns the status of the list with that URL.
-func (s Status) List(url string) verify.SourceStatus {
-	for _, l := range s.Lists {
-		if l.URL == url {
-			return l
-		}
-	}
-	return verify.SourceStatus{}
-}
-
-// Status asks the admin API.
-func (c *Caddy) Status() (s Status) {
-	c.t.Helper()
-	resp := Send(c.t, Request{URL: c.Admin + "/crawlgate/status"})
-	if err := json.Unmarshal([]byte(resp.Body), &s); err != nil || resp.Status != http.StatusOK {
-		c.t.Fatalf("status: %d %s: %v", resp.Status, resp.Body, err)
-	}
-	return s
-}
-
-// WaitForLists returns once every list has loaded or failed.
-func (c *Caddy) WaitForLists() {
-	c.t.Helper()
-	Eventually(c.t, "the lists to load", func() bool {
-		return !slices.ContainsFunc(c.Status().Lists, func(l verify.SourceStatus) bool { return l.Size == 0 && l.LastError == "" })
-	})
 }
 
 // patience is how long a test waits for what should happen soon. It is no

@@ -1,0 +1,77 @@
+package testkit
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+	"time"
+)
+
+// Status is the admin API's /crawlgate/status. It is spelt out here, so that a
+// change to a name that users rely on fails a test.
+type Status struct {
+	Lists []SourceStatus
+	Keys  []SourceStatus `json:"key_directories"`
+	DNS   struct {
+		Confirmed               int    `json:"cached_confirmed"`
+		Unconfirmed             int    `json:"cached_unconfirmed"`
+		CacheSize               int    `json:"cache_size"`
+		InFlight                int    `json:"in_flight"`
+		MaxInFlight             int    `json:"max_in_flight"`
+		Hits                    uint64 `json:"cache_hits"`
+		Lookups, Failures, Shed uint64
+		LastError               string `json:"last_error"`
+	}
+	ProxyWarnings []struct {
+		Reason, Problem, Fix, Address string
+		Count                         int
+	} `json:"proxy_warnings"`
+	Trapped struct {
+		Count     int
+		Addresses []struct{ Address string }
+	}
+	Redis struct {
+		Up        bool
+		LastError string `json:"last_error"`
+	}
+}
+
+// SourceStatus is the status of one list or key directory.
+type SourceStatus struct {
+	URL          string
+	Size         int
+	Confirmed    time.Time
+	AgeSeconds   int64 `json:"age_seconds"`
+	Fresh        bool
+	LastError    string `json:"last_error"`
+	StorageError string `json:"storage_error"`
+	Warnings     []string
+}
+
+// List returns the status of the list with that URL.
+func (s Status) List(url string) SourceStatus {
+	for _, l := range s.Lists {
+		if l.URL == url {
+			return l
+		}
+	}
+	return SourceStatus{}
+}
+
+// Status asks the admin API.
+func (c *Caddy) Status() (s Status) {
+	c.t.Helper()
+	resp := Send(c.t, Request{URL: c.Admin + "/crawlgate/status"})
+	if err := json.Unmarshal([]byte(resp.Body), &s); err != nil || resp.Status != http.StatusOK {
+		c.t.Fatalf("status: %d %s: %v", resp.Status, resp.Body, err)
+	}
+	return s
+}
+
+// WaitForLists returns once every list has loaded or failed.
+func (c *Caddy) WaitForLists() {
+	c.t.Helper()
+	Eventually(c.t, "the lists to load", func() bool {
+		return !slices.ContainsFunc(c.Status().Lists, func(l SourceStatus) bool { return l.Size == 0 && l.LastError == "" })
+	})
+}

@@ -24,7 +24,15 @@ type message struct {
 	// absent query is empty, and a member of Signature-Agent is the whole
 	// header. Neither is the RFC's value for any other request, so accepting
 	// both lets no signature stand for a second one.
-	loose bool
+	loose  bool
+	parsed int // bytes taken apart so far
+}
+
+func (m *message) mayParse(n int) error {
+	if m.parsed += n; m.parsed > maxParsedBytes {
+		return fmt.Errorf("that makes over %d KiB of headers and query to take apart; cover them whole", maxParsedBytes>>10)
+	}
+	return nil
 }
 
 // Base returns the text that a signer of r must have signed.
@@ -53,7 +61,7 @@ func (s *Signature) base(m message) (string, error) {
 	return b.String(), nil
 }
 
-func (m message) value(c component) (string, error) {
+func (m *message) value(c component) (string, error) {
 	switch c.name {
 	case "@method":
 		return cmp.Or(m.Method, http.MethodGet), nil
@@ -87,12 +95,15 @@ func (m message) value(c component) (string, error) {
 		}
 		return "?" + query, nil
 	case "@query-param":
+		if err := m.mayParse(len(query)); err != nil {
+			return "", err
+		}
 		return queryParam(query, c.queryName)
 	}
 	return "", errors.New("a request has no such component")
 }
 
-func (m message) authority() string {
+func (m *message) authority() string {
 	port := ":80"
 	if m.URL.Scheme == "https" {
 		port = ":443"
@@ -100,7 +111,7 @@ func (m message) authority() string {
 	return strings.TrimSuffix(strings.ToLower(m.Host), port)
 }
 
-func (m message) header(c component) (string, error) {
+func (m *message) header(c component) (string, error) {
 	raw := m.Header.Values(c.name)
 	if c.name == "host" { // Go keeps it apart
 		raw = []string{m.Host}
@@ -109,6 +120,11 @@ func (m message) header(c component) (string, error) {
 		return "", errAbsent
 	} else if size(raw) > maxValueBytes {
 		return "", errTooLarge
+	}
+	if c.member != "" || c.structured {
+		if err := m.mayParse(size(raw)); err != nil {
+			return "", err
+		}
 	}
 	values := make([]string, len(raw))
 	for i, value := range raw {

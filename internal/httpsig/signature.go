@@ -19,6 +19,9 @@ const (
 	maxComponents  = 32
 	maxValueBytes  = 16 << 10 // one covered header, or the URL
 	maxBaseBytes   = 64 << 10
+	// Taking a value apart costs far more than copying it, and each component
+	// may ask for it anew. This is for all of a signature's together.
+	maxParsedBytes = 4 << 10
 )
 
 // Signature is one of a request's signatures.

@@ -71,7 +71,12 @@ func (v *Verifier) prove(ctx context.Context, c *catalog.Crawler, visit Visit) V
 	case m.own.vouchesFor(visit.Addr):
 		return Verdict{Identity: Verified, Reason: InList}
 	case slices.ContainsFunc(m.operator.networks, func(n *Network) bool { return n.vouchesFor(visit.Addr) }):
-		return unverified(OtherService)
+		// An operator's lists overlap, so the crawler's own may yet have it too.
+		if m.suffixes == "" {
+			m.own.hurry()
+		}
+		allFresh, failing := m.own.health()
+		return Verdict{Identity: Unverified, Reason: OtherService, Soft: !allFresh || failing}
 	case !checkable:
 		return unverified(NoMethod)
 	case visit.Route == Local && convicts(c):
@@ -115,7 +120,8 @@ var refutations = [...]Reason{rdns.NoName: NoPTR, rdns.ForeignName: ForeignPTR, 
 // byLists judges an address that the crawler's lists lack, and on which DNS
 // has not settled the matter.
 func (m *method) byLists(c *catalog.Crawler, dnsFailed bool) Verdict {
-	switch allFresh, failing := m.own.health(); {
+	allFresh, failing := m.own.health()
+	switch {
 	case allFresh && !m.own.empty() && convicts(c):
 		return Verdict{Identity: Impostor, Reason: NotInList, Soft: dnsFailed || failing}
 	case dnsFailed:
@@ -123,7 +129,7 @@ func (m *method) byLists(c *catalog.Crawler, dnsFailed bool) Verdict {
 	case !allFresh:
 		return unfinished(ListsUnavailable)
 	}
-	return unverified(OutsideKnown)
+	return Verdict{Identity: Unverified, Reason: OutsideKnown, Soft: failing}
 }
 
 // convicts reports whether failing the crawler's check can prove a claim false.

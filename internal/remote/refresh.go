@@ -110,7 +110,7 @@ func (d *Doc[T]) refresh(ctx context.Context, regardless bool) {
 		if ctx.Err() != nil {
 			return
 		}
-		if told := env.toldUnwritable.Swap(err != nil); err != nil && !told {
+		if err != nil && !env.toldUnwritable.Swap(true) {
 			env.Log.Warn("cannot write to storage; a restart will have to fetch again", "error", err.Error())
 		}
 		d.noteStorage(err)

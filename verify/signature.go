@@ -20,9 +20,11 @@ func (v *Verifier) bySignature(ctx context.Context, claimed *catalog.Crawler, vi
 	case valid:
 		c := named.pick(claimed)
 		// Should Google sign Googlebot's requests with its agent's keys, a
-		// rule against agents must not come to block Googlebot.
+		// rule against agents must not come to block Googlebot, even while it
+		// cannot be checked.
 		if claimed != nil && claimed != c && c.Operator != "" && claimed.Operator == c.Operator {
-			if verdict := v.byClaim(ctx, claimed, visit); verdict.Identity == Verified {
+			verdict := v.byClaim(ctx, claimed, visit)
+			if verdict.Identity == Verified || verdict.Soft && claimed.Purpose == catalog.Search {
 				return verdict
 			}
 		}

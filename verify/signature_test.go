@@ -253,6 +253,7 @@ func TestSignatureAndUserAgent(t *testing.T) {
 		{testkit.Googlebot, bad(signingGoogle), "googlebot verified in_list"},
 		{testkit.Googlebot, unavailable, "googlebot verified in_list"},
 		{testkit.Googlebot, good(signingGoogle), "googlebot verified in_list"},
+		{testkit.Googlebot.From("10.0.0.1"), good(signingGoogle), "googlebot unverified proxy_not_trusted soft"},
 		{testkit.FakeGooglebot, good(signingGoogle), "google-agent verified signature"},
 		{testkit.FakeGooglebot, bad(signingGoogle), "googlebot impostor no_ptr"},
 		{testkit.FakeGooglebot, unavailable, "googlebot impostor no_ptr soft"},

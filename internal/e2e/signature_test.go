@@ -15,7 +15,6 @@ import (
 
 	"github.com/crawlgate/crawlgate/internal/httpsig/sigtest"
 	"github.com/crawlgate/crawlgate/internal/testkit"
-	"github.com/crawlgate/crawlgate/verify"
 )
 
 const (
@@ -203,7 +202,7 @@ func TestSignatureKeysThroughRotationAndOutage(t *testing.T) {
 	expectSigned(t, c, http.StatusOK, with("new"))
 	expectSigned(t, c, http.StatusServiceUnavailable, with("newer"))
 	expectSigned(t, c, http.StatusOK, with("new"))
-	if keys := c.Status().Keys; !slices.ContainsFunc(keys, func(d verify.SourceStatus) bool {
+	if keys := c.Status().Keys; !slices.ContainsFunc(keys, func(d testkit.SourceStatus) bool {
 		return d.URL == url && d.Size == 1 && strings.Contains(d.LastError, "502")
 	}) {
 		t.Errorf("status: %+v", keys)

@@ -13,9 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/crawlgate/crawlgate/internal/config"
 	"github.com/crawlgate/crawlgate/internal/report"
 	"github.com/crawlgate/crawlgate/internal/report/render"
 	"github.com/crawlgate/crawlgate/internal/robots"
+	"github.com/crawlgate/crawlgate/internal/robotscheck"
 	"github.com/crawlgate/crawlgate/verify"
 )
 
@@ -123,12 +125,12 @@ func (f *reportFlags) options(ctx context.Context) (o report.Options, err error)
 	}
 	if f.robots != "" {
 		if o.Robots, err = robotsForReport(ctx, f.robots); err != nil {
-			return o, fmt.Errorf("--robots: %s: %w", f.robots, err)
+			return o, fmt.Errorf("--robots: %w", err)
 		}
 	}
 	for _, location := range f.sitemaps {
 		o.Sitemap = cmp.Or(o.Sitemap, new(report.Pages))
-		if err := o.Sitemap.Add(location, report.Opener(ctx, location)); err != nil {
+		if err := o.Sitemap.Add(location, report.SitemapOpener(ctx, location)); err != nil {
 			return o, fmt.Errorf("--sitemap: %w", err)
 		}
 	}
@@ -136,17 +138,18 @@ func (f *reportFlags) options(ctx context.Context) (o report.Options, err error)
 }
 
 func robotsForReport(ctx context.Context, location string) (*robots.File, error) {
-	body, err := report.Opener(ctx, location)(location, "")
+	source, err := robotscheck.Load(ctx, location, os.Stdin)
 	if err != nil {
 		return nil, err
 	}
-	defer body.Close()
-	data, err := io.ReadAll(io.LimitReader(body, robots.MaxSize+1))
-	file := robots.Parse(data)
-	if err == nil && (file.IsHTML() || !file.IsText()) {
-		err = errors.New("this is not a robots.txt that a crawler can read; caddy crawlgate robots tells why")
+	file := robots.Parse(source.Data)
+	switch {
+	case source.Status >= 300:
+		return nil, fmt.Errorf("%s answers %d, so there are no rules to ignore", source.Name, source.Status)
+	case file.IsHTML() || !file.IsText():
+		return nil, fmt.Errorf("%s is not a robots.txt that a crawler can read; caddy crawlgate robots tells why", source.Name)
 	}
-	return file, err
+	return file, nil
 }
 
 // loadGate gives the report the config's policy, and loads the lists.
@@ -156,12 +159,12 @@ func (f *reportFlags) loadGate(ctx context.Context, o *report.Options) (stop fun
 		return nil, err
 	}
 	var file configFile
-	o.Rules = report.Rules{Source: "the built-in policy", Policy: s.plan.Policy}
+	o.Rules = report.Rules{Source: "the built-in policy", Plan: s.plan}
 	if f.config != "" {
 		if file, err = readConfig(f.config, f.adapter); err != nil {
 			return nil, err
 		}
-		o.Rules.Source, o.Rules.Untried = "the policy in "+shownName(f.config, true), untried(file, f.host)
+		o.Rules.Source, o.Rules.Untried = "the policy in "+shownName(f.config, true), untried(file, s.site, f.host)
 	}
 	stop = s.start(ctx)
 
@@ -184,8 +187,14 @@ func (f *reportFlags) loadGate(ctx context.Context, o *report.Options) (stop fun
 	return func() { o.Lists.Close(); s.verifier.Close() }, nil
 }
 
-// untried names what a config does beyond the one policy that the report tries.
-func untried(file configFile, host string) (parts []string) {
+// untried names what a config does beyond one gate's rules and traps.
+func untried(file configFile, site config.Site, host string) (parts []string) {
+	if len(site.Limits) > 0 {
+		parts = append(parts, "limits")
+	}
+	if site.Robots != nil && site.Robots.Enforce {
+		parts = append(parts, "robots enforce")
+	}
 	var gates []gate
 	for _, server := range file.Apps.HTTP.Servers {
 		_ = server.collect(server.Routes, nil, &gates) // load has been through them

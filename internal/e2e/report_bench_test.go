@@ -15,8 +15,8 @@ import (
 	"github.com/crawlgate/crawlgate/internal/testkit"
 )
 
-// BenchmarkReportAgainstGoAccess runs both programs in turn, each with both
-// cores allowed and JSON as its output, on the same million lines.
+// BenchmarkReportAgainstGoAccess runs both programs in turn on the same million
+// lines, each with its defaults and JSON as its output.
 func BenchmarkReportAgainstGoAccess(b *testing.B) {
 	const lines = 1_000_000
 	goaccess := testkit.Program(b, "goaccess")

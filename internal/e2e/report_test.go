@@ -167,9 +167,9 @@ func startLoggingNginx(t *testing.T, dir string) (url string) {
 func TestReportAgreesWithTheGate(t *testing.T) {
 	resolver := testkit.StartDNS(t)
 	resolver.Confirm("203.0.113.50", "crawl.googlebot.com")
-	caddy := testkit.Start(t, testkit.Config{DNS: resolver, Site: "log\ncrawlgate {\nallow gptbot /press/*\nblock all /private/*\n}\nrespond hello"})
+	caddy := testkit.Start(t, testkit.Config{DNS: resolver, Site: "log\ncrawlgate {\nallow gptbot /press/*\nblock all /private/*\nchallenge all /login\ntrap /trap\nlimit 100/s all\n}\nrespond hello"})
 	for _, v := range []testkit.Visitor{testkit.Person, testkit.Googlebot.From("203.0.113.50"), testkit.FakeGooglebot, testkit.GPTBot} {
-		for _, path := range []string{"/", "/press/a", "/private/a", "/robots.txt"} {
+		for _, path := range []string{"/", "/press/a", "/private/a", "/robots.txt", "/login", "/trap", "/after"} {
 			caddy.Get(v, path)
 		}
 	}
@@ -179,20 +179,20 @@ func TestReportAgreesWithTheGate(t *testing.T) {
 	cmd := reportCommand(t, unused, "--config", caddy.Caddyfile)
 	cmd.Stdin = strings.NewReader(caddy.LogText())
 	r := reportJSON(t, cmd)
-	if got := reportedCrawlers(r); got != "googlebot verified map[dns_confirmed:4]; googlebot impostor map[no_ptr:4]; gptbot verified map[in_list:4]" {
+	if got := reportedCrawlers(r); got != "googlebot verified map[dns_confirmed:7]; googlebot impostor map[no_ptr:7]; gptbot verified map[in_list:7]" {
 		t.Error(got)
 	}
-	if r.Requests != 16 || r.Skipped != 0 || r.OtherLines == 0 || len(unused.Questions()) > 0 {
+	if r.Requests != 28 || r.Skipped != 0 || r.OtherLines == 0 || len(unused.Questions()) > 0 {
 		t.Errorf("%+v, %d other lines, %+v, asked %v", r.Volume, r.OtherLines, r.Logs, unused.Questions())
 	}
-	sum := func(rows []report.Refusal) map[report.Visitor]int64 {
-		sums := map[report.Visitor]int64{}
+	sum := func(rows []report.Refusal) map[string]int64 {
+		sums := map[string]int64{}
 		for _, row := range rows {
-			sums[row.Visitor] += row.Requests
+			sums[fmt.Sprint(row.Visitor, row.Action)] += row.Requests
 		}
 		return sums
 	}
-	if r.Policy.Requests != 7 || !reflect.DeepEqual(sum(r.Gate), sum(r.Policy.Refusals)) {
+	if r.Policy.Requests != 17 || !slices.Equal(r.Policy.Untried, []string{"limits"}) || !reflect.DeepEqual(sum(r.Gate), sum(r.Policy.Refusals)) {
 		t.Errorf("the gate did %+v\nthe trial has %+v", r.Gate, r.Policy)
 	}
 }

@@ -67,12 +67,12 @@ func New(o Options) *Analysis {
 		newSearchTally(&a.period),
 		newImpostorTally(o.MaskIPs),
 		&gateTally{refusals{}},
-		&trialTally{rules: o.Rules, others: refusals{}, accused: refusals{}, acquitted: refusals{}},
+		newTrialTally(o.Rules, o.Lists.Hides),
 		newLeakTally(),
 		newReferralTally(),
 	}
 	if o.Robots != nil {
-		a.tallies = append(a.tallies, &robotsTally{o.Robots, map[sketch.Key]*robots.Rules{}, map[who]*Trespasser{}})
+		a.tallies = append(a.tallies, &robotsTally{o.Robots, map[sketch.Key][]*robots.Rules{}, map[who]*Trespasser{}})
 	}
 	if o.Sitemap != nil {
 		a.tallies = append(a.tallies, newCoverageTally(o.Sitemap, o.Filter.Host != ""))

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/crawlgate/crawlgate/catalog"
+	"github.com/crawlgate/crawlgate/internal/gate"
 	"github.com/crawlgate/crawlgate/policy"
 	"github.com/crawlgate/crawlgate/verify"
 )
@@ -85,7 +86,7 @@ func rulesOf(t testing.TB, lines ...string) Rules {
 		}
 		rules = append(rules, policy.NewRule(action, who, places...))
 	}
-	return Rules{Source: "the policy", Policy: policy.New(rules...)}
+	return Rules{Source: "the policy", Plan: &gate.Plan{Policy: policy.New(rules...)}}
 }
 
 // A hit is a line of Caddy's log. Its zero value is a person fetching / today.

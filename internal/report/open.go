@@ -18,10 +18,10 @@ import (
 
 const fetchTimeout = time.Minute
 
-// Opener opens the document at root, a file or a URL, and a sitemap's parts. An
+// SitemapOpener opens the sitemap at root, a file or a URL, and its parts. An
 // index is outside text, so it leads only to files in its own folder, or to
 // URLs of its own site.
-func Opener(ctx context.Context, root string) sitemap.Opener {
+func SitemapOpener(ctx context.Context, root string) sitemap.Opener {
 	if remote.IsURL(root) {
 		return func(location, _ string) (io.ReadCloser, error) { return fetch(ctx, root, location) }
 	}
@@ -58,7 +58,7 @@ func fetch(ctx context.Context, root, location string) (io.ReadCloser, error) {
 	}
 	check := func(u *url.URL) error {
 		if siteOf(hostName(u.Host)) != siteOf(hostName(home.Host)) || u.Port() != home.Port() {
-			return fmt.Errorf("%s is on another site; to read it, give that URL itself", keep(u.Redacted()))
+			return fmt.Errorf("%s is on another site; give it with a --sitemap of its own", keep(u.Redacted()))
 		}
 		return nil
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/crawlgate/crawlgate/internal/report/human"
-	"github.com/crawlgate/crawlgate/policy"
 )
 
 // Action is what a gate does instead of letting a request in.
@@ -35,7 +34,7 @@ type Refusal struct {
 type refusalKey struct {
 	who
 	action Action
-	rule   *policy.Rule
+	rule   string
 }
 
 type refusals map[refusalKey]*Refusal
@@ -60,10 +59,7 @@ func rowsOf(acquit bool, tallies ...refusals) []Refusal {
 			if acquit {
 				key.who = key.acquitted()
 			}
-			name := Refusal{Visitor: key.visitor(), Action: key.action}
-			if key.rule != nil {
-				name.Rule = key.rule.String()
-			}
+			name := Refusal{Visitor: key.visitor(), Action: key.action, Rule: key.rule}
 			sum := cmp.Or(sums[name], name)
 			sum.add(row.Volume)
 			sum.Served += row.Served

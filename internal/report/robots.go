@@ -34,7 +34,7 @@ const maxAgents = 4096
 
 type robotsTally struct {
 	file     *robots.File
-	rules    map[sketch.Key]*robots.Rules // by crawler and User-Agent
+	rules    map[sketch.Key][]*robots.Rules // by crawler and User-Agent
 	crawlers map[who]*Trespasser
 }
 
@@ -51,46 +51,32 @@ func (t *robotsTally) add(v *visit) {
 	row.Requests++
 	if v.path == robots.Path {
 		row.ReadFile = true
-	} else if allowed, line := t.rulesFor(v).Allowed(v.Target); !allowed {
+	} else if line, forbidden := t.forbids(v); forbidden {
 		if row.Disallowed++; row.Example == "" {
 			row.Example, row.Line = keep(v.Target), line
 		}
 	}
 }
 
-func (t *robotsTally) rulesFor(v *visit) *robots.Rules {
+// forbids reads the file as the gate does: a URL is disallowed only if it is so
+// under every name that the visitor may have looked for.
+func (t *robotsTally) forbids(v *visit) (line int, forbidden bool) {
 	key := sketch.Text(v.Crawler.ID).And(sketch.Text(v.UserAgent))
-	rules := t.rules[key]
-	if rules == nil {
+	if t.rules[key] == nil {
 		if len(t.rules) == maxAgents {
 			clear(t.rules)
 		}
-		rules = t.file.For(t.agentOf(v.Crawler, strings.ToLower(keep(v.UserAgent))))
-		t.rules[key] = rules
-	}
-	return rules
-}
-
-// agentOf picks the name that a User-Agent obeys: one of its crawler's, or for
-// an unlisted bot any in the file that it calls itself.
-func (t *robotsTally) agentOf(c *catalog.Crawler, userAgent string) robots.Agent {
-	if c.ID == catalog.Unlisted {
-		return robots.Agent{Names: strings.FieldsFunc(userAgent, func(r rune) bool { return strings.ContainsRune(" /;,()+", r) })}
-	}
-	longest := ""
-	for _, name := range slices.Concat(robots.NamesOf(c), c.Tokens) {
-		if len(name) > len(longest) && strings.Contains(userAgent, strings.ToLower(name)) {
-			longest = name
+		for _, agent := range t.file.AgentsFor(v.Crawler, v.UserAgent) {
+			t.rules[key] = append(t.rules[key], t.file.For(agent))
 		}
 	}
-	if slices.Contains(robots.NamesOf(c), longest) {
-		return robots.AgentAs(c, longest)
+	for _, rules := range t.rules[key] {
+		var allowed bool
+		if allowed, line = rules.Allowed(v.Target); allowed {
+			return 0, false
+		}
 	}
-	agent := robots.AgentOf(c)
-	if longest != "" {
-		agent.Names = slices.Insert(agent.Names, 0, longest)
-	}
-	return agent
+	return line, true
 }
 
 func (t *robotsTally) finish(r *Report, out *output) {

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/crawlgate/crawlgate/internal/robots"
+	"github.com/crawlgate/crawlgate/internal/trap"
+	"github.com/crawlgate/crawlgate/policy"
 )
 
 func crawl(url string, status, times int) hit {
@@ -27,6 +29,17 @@ func TestTrial(t *testing.T) {
 	expect(t, "refusals", refusalsOf(r.Policy.Refusals), "[gptbot verified block 5 gptbot impostor block 4 undeclared challenge 3 googlebot verified block 2]")
 	expect(t, "rule", r.Policy.Refusals[3].Rule, "block all /private/*")
 	expect(t, "finding", finding(r, "policy_refuses_search").Level, "warning")
+}
+
+func TestTrialOfATrap(t *testing.T) {
+	o := options(t)
+	places, _ := policy.ParsePlaces("/trap")
+	o.Rules.Plan.Traps = []*trap.Rule{{Places: places, For: time.Hour, Text: "trap /trap"}}
+	const lured = "203.0.113.10"
+	r := reportOn(t, o, hit{ago: 3 * time.Hour}, hit{url: "/trap", ago: 2 * time.Hour}, hit{ago: 90 * time.Minute, times: 3}, hit{},
+		hit{addr: lured, url: "/trap", headers: map[string]string{"Referer": "https://example.org/"}}, hit{addr: lured},
+		crawl("/trap", 200, 1), crawl("/", 200, 1))
+	expect(t, "refusals", refusalsOf(r.Policy.Refusals), "[undeclared challenge 3 undeclared trap 2 googlebot verified trap 1]")
 }
 
 func TestSearchAnswers(t *testing.T) {
@@ -96,7 +109,7 @@ func TestSitemapCoverage(t *testing.T) {
 	index := write(t, filepath.Join(dir, "site", "index.xml"), indexOf("https://example.com/maps/pages.txt", "../outside.txt"))
 	o := options(t)
 	o.Sitemap = new(Pages)
-	if err := o.Sitemap.Add(index, Opener(t.Context(), index)); err != nil {
+	if err := o.Sitemap.Add(index, SitemapOpener(t.Context(), index)); err != nil {
 		t.Fatal(err)
 	}
 	otherSite := crawl("/orphan", 200, 1)
@@ -125,7 +138,7 @@ func TestAFetchedIndexStaysOnItsSite(t *testing.T) {
 	}))
 	defer site.Close()
 	var pages Pages
-	err := pages.Add(site.URL+"/index", Opener(t.Context(), site.URL+"/index"))
+	err := pages.Add(site.URL+"/index", SitemapOpener(t.Context(), site.URL+"/index"))
 	expect(t, "pages and faults", []any{err, strings.TrimSpace(string(pages.text)), len(pages.unread)}, "[<nil> /a 3]")
 }
 

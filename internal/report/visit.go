@@ -29,8 +29,9 @@ func (v *visit) set(e *accesslog.Entry) {
 // detach copies the visit's text, so that it holds on to no block of the log,
 // and returns its size.
 func (v *visit) detach() (size int) {
-	v.Gate, v.ForwardedFor, v.RealIP, v.Referrer, v.Host = accesslog.Gate{}, "", "", "", ""
-	for _, field := range []*string{&v.host, &v.Method, &v.Target, &v.UserAgent} {
+	v.ForwardedFor, v.RealIP, v.Host = "", "", ""
+	v.Gate = accesslog.Gate{Action: strings.Clone(v.Gate.Action)}
+	for _, field := range []*string{&v.host, &v.Method, &v.Target, &v.Referrer, &v.UserAgent} {
 		*field = strings.Clone(*field)
 		size += len(*field)
 	}

@@ -66,11 +66,11 @@ func trouble(n int64) cell {
 func sections(r *report.Report, top int) []section {
 	var all []section
 	for _, s := range []section{
-		whoCrawls(r, top), searchAnswers(r), impostors(r, top), gate(r, top), trial(r, top),
+		whoCrawls(r, top), searchAnswers(r), impostors(r, top), recorded(r, top), trial(r, top),
 		leaks(r), robots(r, top), coverage(r), referrals(r), unlisted(r), about(r),
 	} {
 		s.Tables = slices.DeleteFunc(s.Tables, func(t table) bool { return len(t.Rows) == 0 })
-		if len(s.Tables) > 0 {
+		if len(s.Tables) > 0 || s.ID == "sitemap" { // where nothing to list is good news
 			all = append(all, s)
 		}
 	}

@@ -107,7 +107,7 @@ func evidence(i report.Impostor) string {
 	return text
 }
 
-func gate(r *report.Report, top int) section {
+func recorded(r *report.Report, top int) section {
 	t := table{Brief: 2 * top, Heads: []string{"Crawler", "Identity", "Action", "Requests", "Served anyway"}}
 	for _, row := range r.Gate {
 		t.add(visitor(row.Visitor), identity(r, row.Identity), plain(string(row.Action)), number(row.Requests), number(row.Served))
@@ -120,12 +120,8 @@ func trial(r *report.Report, top int) section {
 	for _, row := range r.Policy.Refusals {
 		t.add(visitor(row.Visitor), identity(r, row.Identity), plain(string(row.Action)), number(row.Requests), size(row.Bytes), code(row.Rule))
 	}
-	s := section{ID: "policy", Title: "What the policy would have refused", Tables: []table{t},
+	return section{ID: "policy", Title: "What the policy would have refused", Tables: []table{t},
 		Intro: fmt.Sprintf("This traffic, tried under %s: %s, %s.", r.Policy.Source, human.Count(r.Policy.Requests, "request"), human.Bytes(r.Policy.Bytes))}
-	if len(r.Policy.Untried) > 0 {
-		s.Notes = []string{"Not tried: " + human.List(r.Policy.Untried, len(r.Policy.Untried)) + "."}
-	}
-	return s
 }
 
 func leaks(r *report.Report) section {
@@ -169,14 +165,13 @@ func coverage(r *report.Report) section {
 	if c == nil {
 		return section{}
 	}
-	sums := table{Heads: []string{"Pages in the sitemap", "Crawled", "Never crawled", "Crawled, not in it"}}
-	sums.add(plain(human.Number(c.Pages)), number(c.Crawled), number(c.NeverCrawled), number(c.Outside))
-	orphans := table{Caption: "Never crawled: the likely orphans", Heads: []string{"Page"}}
+	orphans := table{Caption: "Never crawled: the likely orphans (" + human.Number(c.NeverCrawled) + ")", Heads: []string{"Page"}}
 	for _, page := range c.Orphans {
 		orphans.add(code(page))
 	}
-	s := section{ID: "sitemap", Title: "The sitemap and the crawl", Intro: "The sitemap's pages beside what verified search crawlers fetched.",
-		Tables: []table{sums, orphans, counts("Crawled, not in the sitemap", "Page", c.OutsidePages)}}
+	s := section{ID: "sitemap", Title: "The sitemap and the crawl",
+		Intro:  fmt.Sprintf("Verified search crawlers fetched %s of the sitemap's %s, and %s that it lacks.", human.Number(c.Crawled), human.Count(c.Pages, "page"), human.Count(c.Outside, "page")),
+		Tables: []table{orphans, counts("Crawled, not in the sitemap ("+human.Number(c.Outside)+")", "Page", c.OutsidePages)}}
 	if int64(len(c.Orphans)) < c.NeverCrawled || int64(len(c.OutsidePages)) < c.Outside {
 		s.Notes = []string{"The lists show the first few; --top makes them longer."}
 	}

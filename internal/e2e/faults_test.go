@@ -17,7 +17,6 @@ import (
 	"github.com/miekg/dns"
 
 	"github.com/crawlgate/crawlgate/internal/testkit"
-	"github.com/crawlgate/crawlgate/verify"
 )
 
 // searchBotList is all that OAI-SearchBot can be checked by: it has no DNS names.
@@ -298,7 +297,7 @@ func TestListServerGetsItsRetryAfter(t *testing.T) {
 // returns the files.
 func storedCopies(t *testing.T, c *testkit.Caddy) (files []string) {
 	t.Helper()
-	loaded := slices.DeleteFunc(c.Status().Lists, func(l verify.SourceStatus) bool { return l.Size == 0 })
+	loaded := slices.DeleteFunc(c.Status().Lists, func(l testkit.SourceStatus) bool { return l.Size == 0 })
 	testkit.Eventually(t, "the lists to be stored", func() bool {
 		files, _ = filepath.Glob(filepath.Join(c.Config.Storage, "crawlgate", "lists", "*.json"))
 		locks, _ := filepath.Glob(filepath.Join(c.Config.Storage, "locks", "crawlgate*"))
@@ -391,7 +390,7 @@ func TestStorageThatIsCorrupt(t *testing.T) {
 	mirror.Override(nil)
 	testkit.Eventually(t, "the copies to be mended", func() bool {
 		s := c.Status()
-		return s.List(searchBotList).Size > 0 && !slices.ContainsFunc(s.Lists, func(l verify.SourceStatus) bool { return l.StorageError != "" })
+		return s.List(searchBotList).Size > 0 && !slices.ContainsFunc(s.Lists, func(l testkit.SourceStatus) bool { return l.StorageError != "" })
 	})
 	expectServedAs(t, c, testkit.OAISearchBot, "verified in_list")
 	expectLogged(t, c, 1, "cannot read from storage", "")

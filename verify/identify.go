@@ -45,6 +45,9 @@ func (v *Verifier) Identify(ctx context.Context, visit Visit) Verdict {
 	if visit.Request != nil && visit.Request.Header["Signature-Agent"] != nil {
 		return v.bySignature(ctx, c, visit)
 	}
+	if c == nil { // most requests, which are spared a call
+		return v.byAddress(visit)
+	}
 	return v.byClaim(ctx, c, visit)
 }
 

@@ -1,0 +1,264 @@
+package policy
+
+import (
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/crawlgate/crawlgate/catalog"
+	"github.com/crawlgate/crawlgate/verify"
+)
+
+// testNetwork is one prefix, or if that is zero, a list that has not loaded.
+type testNetwork netip.Prefix
+
+func (n testNetwork) Contains(addr netip.Addr) (in, known bool) {
+	return netip.Prefix(n).Contains(addr), netip.Prefix(n).IsValid()
+}
+
+var names = Names{catalog.Builtin(), map[string]Network{
+	"office":  testNetwork(netip.MustParsePrefix("192.0.2.0/24")),
+	"loading": testNetwork{},
+}}
+
+func parseRule(line string) (*Rule, error) {
+	words := strings.Fields(line)
+	var action Action
+	if err := action.UnmarshalText([]byte(words[0])); err != nil {
+		return nil, err
+	}
+	who, err := names.ParseWho(slices.DeleteFunc(slices.Clone(words[1:]), IsWhere)...)
+	if err != nil {
+		return nil, err
+	}
+	places, err := ParsePlaces(slices.DeleteFunc(words[1:], func(w string) bool { return !IsWhere(w) })...)
+	return NewRule(action, who, places...), err
+}
+
+type fataler interface{ Fatal(...any) }
+
+// parsePolicy reads rules that are separated by semicolons.
+func parsePolicy(t fataler, text string) *Policy {
+	var rules []*Rule
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ';' }) {
+		r, err := parseRule(line)
+		if err != nil {
+			t.Fatal(err)
+		}
+		rules = append(rules, r)
+	}
+	return New(rules...)
+}
+
+// visitor reads words such as "soft impostor googlebot 192.0.2.1 trapped".
+func visitor(text string) Visitor {
+	v := Visitor{Addr: netip.MustParseAddr("203.0.113.9")}
+	for word := range strings.FieldsSeq(text) {
+		if addr, err := netip.ParseAddr(word); err == nil {
+			v.Addr = addr
+		} else if c := names.Catalog.ByID(word); c != nil {
+			v.Crawler = c
+		} else if v.Identity.UnmarshalText([]byte(word)) != nil {
+			v.Soft, v.Trapped = v.Soft || word == "soft", v.Trapped || word == "trapped"
+		}
+	}
+	return v
+}
+
+func target(t fataler, uri string) Target {
+	u, err := url.ParseRequestURI(uri)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return NewTarget(http.MethodGet, u)
+}
+
+func TestDecide(t *testing.T) {
+	for _, c := range []struct{ rules, visitor, uri, want string }{
+		{"", "", "/", "allow"},
+		{"", "verified googlebot", "/", "allow"},
+		{"", "impostor googlebot", "/", "block"},
+		{"", "soft impostor googlebot", "/", "block retry"},
+		{"", "soft impostor gptbot", "/", "block"},
+		{"", "impostor googlebot", "/robots.txt", "allow"},
+		{"", "verified gptbot", "/", "block"},
+		{"", "unverified scrapy", "/", "block"},
+		{"", "unverified censys", "/", "block"},
+		{"", "trapped", "/", "challenge"},
+		{"", "verified googlebot trapped", "/", "allow"},
+
+		{"allow googlebot all", "impostor googlebot", "/", "block"},
+		{"allow googlebot 192.0.2.0/24", "impostor googlebot", "/", "block"},
+		{"allow impostor", "impostor googlebot", "/", "allow"},
+		{"allow impostor", "impostor gptbot", "/", "block"},
+		{"allow network:office", "impostor gptbot 192.0.2.1", "/", "allow"},
+		{"challenge network:office", "impostor googlebot 192.0.2.1", "/", "block"},
+		{"challenge impostor", "impostor googlebot", "/", "challenge"},
+
+		{"allow all /api/*", "verified gptbot", "/api/x", "block"},
+		{"allow verified", "verified gptbot", "/", "block"},
+		{"challenge all", "verified gptbot", "/", "block"},
+		{"allow GPTBot /docs/*", "verified gptbot", "/DOCS/x", "allow"},
+		{"allow operator:OpenAI", "verified gptbot", "/", "allow"},
+		{"allow bytespider", "unverified bytespider", "/", "allow"},
+
+		{"allow search; block all", "unverified bravebot", "/", "block"},
+		{"allow search; block all", "verified googlebot", "/", "allow private"},
+		{"allow search; block all", "soft unverified yandexbot", "/", "block retry"},
+		{"allow search+unverified; block all", "unverified bravebot", "/", "allow private"},
+		{"allow feed; allow unverified; block all", "unverified feedly", "/", "allow private"},
+		{"allow feed; block all; allow unverified", "unverified feedly", "/", "block"},
+		{"allow bytespider; challenge all", "unverified bytespider", "/", "challenge"},
+		{"block undeclared", "unverified feedly", "/", "block"},
+		{"block all", "soft unverified googlebot", "/", "block"},
+
+		{"challenge all", "verified googlebot", "/", "allow private"},
+		{"challenge all", "soft unverified googlebot", "/", "challenge retry"},
+		{"challenge all", "soft impostor googlebot", "/", "block retry"},
+		{"challenge seo", "verified ahrefsbot", "/", "challenge"},
+
+		{"allow network:loading; block all", "", "/", "block retry"},
+		{"allow network:loading; challenge all", "", "/", "challenge"},
+		{"allow network:loading /a; block all", "", "/b", "block"},
+		{"block network:loading", "", "/", "allow"},
+
+		{"block seo", "unverified stripe", "/", "allow"},
+		{"block all /*/*/blame/*", "", "/a/b/blame/c/d", "block"},
+		{"block all *.pdf", "", "/a/B.PDF?x=1", "block"},
+		{"block all /café", "", "/CAF%C3%89", "block"},
+		{"block all /a%20b", "", "/a%20b", "block"},
+		{"block all ?filter_*", "", "/?a=1&FILTER%5Fcolour=red", "block"},
+		{"block all ?filter_*", "", "/filter_x?a=filter_b", "allow"},
+		{"block all /admin/*", "", "/admin/.", "block"},
+		{"block all /secret", "", "/secret/.", "block"},
+		{"allow gptbot /docs/*", "verified gptbot", "/docs/../x", "block"},
+	} {
+		d := parsePolicy(t, c.rules).Decide(visitor(c.visitor), target(t, c.uri))
+		got := d.Action.String()
+		if d.Retry {
+			got += " retry"
+		}
+		if d.Private {
+			got += " private"
+		}
+		if got != c.want {
+			t.Errorf("%q for %q at %s: %s by %q, want %s", c.rules, c.visitor, c.uri, got, d.Rule, c.want)
+		}
+	}
+}
+
+func TestAlwaysOpen(t *testing.T) {
+	for uri, want := range map[string]bool{
+		"/robots.txt": true, "/.well-known/security.txt": true, "/.well-known/tdmrep.json": true, "/.well-known/acme-challenge/a-B_9": true,
+		"/robots.txt?": false, "/robots.txt?x": false, "/robots.txt/": false, "/ROBOTS.TXT": false, "/robots%2etxt": false,
+		"/.well-known/acme-challenge/": false, "/.well-known/acme-challenge/..": false, "/.well-known/acme-challenge/a/b": false,
+		"/.well-known/acme-challenge/x.php": false, "/.well-known/webfinger": false,
+	} {
+		if got := target(t, uri).AlwaysOpen(); got != want {
+			t.Errorf("%s: open is %v", uri, got)
+		}
+	}
+	if NewTarget(http.MethodPost, &url.URL{Path: "/robots.txt"}).AlwaysOpen() {
+		t.Error("a POST is open")
+	}
+}
+
+func TestMatchProven(t *testing.T) {
+	for _, c := range []struct {
+		who, visitor string
+		want         bool
+	}{
+		{"search", "verified googlebot", true},
+		{"search", "unverified bravebot", false},
+		{"googlebot", "impostor googlebot", false},
+		{"operator:google+all", "unverified googlebot", false},
+		{"search+unverified", "unverified bravebot", true},
+		{"impostor", "impostor googlebot", true},
+		{"network:office", "192.0.2.1", true},
+	} {
+		if who, err := names.ParseWho(c.who); err != nil || who.MatchProven(visitor(c.visitor)) != c.want {
+			t.Errorf("%s for %s: want %v (%v)", c.who, c.visitor, c.want, err)
+		}
+	}
+}
+
+func TestMistakesInRules(t *testing.T) {
+	for line, want := range map[string]string{
+		"block gptbto":              `did you mean "gptbot"?`,
+		"block ai_training":         `did you mean "ai-training"?`,
+		"block imposter":            `did you mean "impostor"?`,
+		"block openai":              `did you mean "operator:openai"?`,
+		"block office":              `did you mean "network:office"?`,
+		"block operator:gogle":      `did you mean "google"?`,
+		"block network:ofice":       `did you mean "office"?`,
+		"block YandexImages":        "the crawler yandexbot, which covers YandexBot, YandexImages, ",
+		"block seo,ads":             "separate names with spaces",
+		"block seo+ads":             `write "seo ads"`,
+		"block gptbot+search":       `write "gptbot search"`,
+		"block verified+impostor":   "nobody is all of",
+		"block gptbot+undeclared":   "nobody is all of",
+		"block seo+":                "empty name",
+		"block 192.0.2.0/33":        "write it like",
+		"block 192.0.2":             "write it like",
+		"block /admin":              "name who is meant",
+		"block all ?sort=price":     `did you mean "?sort"?`,
+		"block all /search?q=shoes": `write "/search" or "?q"`,
+		"block all ?":               "names no query parameter",
+	} {
+		if _, err := parseRule(line); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v, want %s", line, err, want)
+		}
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	for rules, want := range map[string]string{
+		"block seo; allow ahrefsbot":                          `because "block seo" comes first`,
+		"block all /a/*; allow search /a/b/*":                 `because "block all /a/*" comes first`,
+		"block 10.0.0.0/8; allow 10.1.0.0/16":                 "comes first",
+		"allow feed; challenge all":                           `add "feed+unverified"`,
+		"allow service /hooks/*; block all":                   `add "service+unverified"`,
+		"challenge verified":                                  `as in "seo+verified"`,
+		"allow ahrefsbot; block seo":                          "",
+		"allow all /api/*; allow gptbot /api/*":               "",
+		"block seo /a; allow seo":                             "",
+		"block 10.1.0.0/16; allow 10.0.0.0/8":                 "",
+		"allow search; block all":                             "",
+		"allow feed feed+unverified; challenge all":           "",
+		"allow feed; allow feed+unverified; challenge all":    "",
+		"allow feed /feed; challenge all /search":             "",
+		"challenge all; allow gptbot":                         "",
+		"allow network:office; block network:loading trapped": "",
+	} {
+		warnings := parsePolicy(t, rules).Warnings(names.Catalog)
+		if want == "" && warnings != nil || want != "" && (len(warnings) != 1 || !strings.Contains(warnings[0].Message, want)) {
+			t.Errorf("%s: %v, want %q", rules, warnings, want)
+		}
+	}
+}
+
+func FuzzRule(f *testing.F) {
+	f.Add("block seo+unverified operator:google 2001:db8::/32 /a/*/b ?x*", "/a/%2e/b?x=1")
+	f.Fuzz(func(t *testing.T, line, uri string) {
+		u, err := url.ParseRequestURI(uri)
+		if err != nil || len(strings.Fields(line)) == 0 {
+			return
+		}
+		r, err := parseRule(line)
+		if err != nil {
+			return
+		}
+		again, err := parseRule(r.String())
+		if err != nil {
+			t.Fatalf("%q does not read back: %v", r, err)
+		}
+		v, at := Visitor{Verdict: verify.Verdict{Crawler: names.Catalog.ByID("ahrefsbot"), Identity: verify.Unverified}}, NewTarget(http.MethodGet, u)
+		if New(r).Decide(v, at).Action != New(again).Decide(v, at).Action {
+			t.Errorf("%q decides differently when read back", r)
+		}
+		New(r, again).Warnings(names.Catalog)
+	})
+}

@@ -25,6 +25,20 @@ type option struct {
 	read  func(args []string) error
 }
 
+// homes says where the options go that are most often put in the wrong block.
+var homes = func() map[string]string {
+	homes := map[string]string{}
+	for home, names := range map[string]string{
+		"the crawlgate block of the global options": "resolvers dns_timeout refresh mirror catalog crawler network address_only redis",
+		"the crawlgate directive of a site":         "mode allow block challenge limit trap contact robots log_ips",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			homes[name] = home
+		}
+	}
+	return homes
+}()
+
 const many = 1 << 30
 
 func (o option) name() string { return strings.Fields(o.syntax)[0] }
@@ -39,7 +53,9 @@ func readBlock(d *caddyfile.Dispenser, kind string, options ...option) error {
 	for nesting := d.Nesting(); d.NextBlock(nesting); {
 		line := lineOf(d.Token())
 		i := slices.Index(names, strings.ToLower(d.Val()))
-		if i < 0 {
+		if belongs := homes[strings.ToLower(d.Val())]; i < 0 && belongs != "" {
+			return at(line, fmt.Errorf("%s belongs in %s", d.Val(), belongs))
+		} else if i < 0 {
 			return at(line, suggest.Unknown(kind, d.Val(), names))
 		}
 		o, args := options[i], d.RemainingArgs()

@@ -56,7 +56,7 @@ func (h *Handler) Provision(ctx caddy.Context) (err error) {
 		})
 	}
 
-	for _, w := range h.plan.Policy.Warnings(h.app.names.Catalog) {
+	for _, w := range h.plan.Policy.Warnings(h.app.names.Catalog, h.Robots != nil) {
 		if _, repeated := h.app.warned.LoadOrStore(w.Rule.String()+w.Message, true); !repeated {
 			h.log.Warn("rule cannot do what it seems to", zap.Stringer("rule", w.Rule), zap.String("problem", w.Message))
 		}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -15,8 +16,9 @@ type Warning struct {
 	Message string
 }
 
-// Warnings returns what is amiss with the site's own rules.
-func (p *Policy) Warnings(c *catalog.Catalog) []Warning {
+// Warnings returns what is amiss with the site's own rules. InRobots says
+// whether the site states them in its robots.txt too.
+func (p *Policy) Warnings(c *catalog.Catalog, inRobots bool) []Warning {
 	if p.own == 0 {
 		return nil
 	}
@@ -25,9 +27,9 @@ func (p *Policy) Warnings(c *catalog.Catalog) []Warning {
 	for i, r := range p.rules[:p.own] {
 		for j := range r.who.terms {
 			t := &r.who.terms[j]
-			message := p.ineffective(i, t, visitors)
-			if message == "" {
-				message = p.unprovable(i, t, c)
+			message := cmp.Or(p.ineffective(i, t, visitors), p.unprovable(i, t, c))
+			if crawler := t.crawler; !inRobots && crawler != nil && crawler.Tokens == nil && crawler.RobotsNames != nil && crawler.SignatureAgent == "" {
+				message = fmt.Sprintf("%q is only a name in robots.txt, and sends no request; add robots, so that the rule is stated there", t.text)
 			}
 			if message != "" {
 				warnings = append(warnings, Warning{r, message})

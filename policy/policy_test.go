@@ -222,6 +222,7 @@ func TestWarnings(t *testing.T) {
 		"allow feed; challenge all":                           `add "feed+unverified"`,
 		"allow service /hooks/*; block all":                   `add "service+unverified"`,
 		"challenge verified":                                  `as in "seo+verified"`,
+		"block google-extended":                               "add robots",
 		"allow ahrefsbot; block seo":                          "",
 		"allow all /api/*; allow gptbot /api/*":               "",
 		"block seo /a; allow seo":                             "",
@@ -233,7 +234,7 @@ func TestWarnings(t *testing.T) {
 		"challenge all; allow gptbot":                         "",
 		"allow network:office; block network:loading trapped": "",
 	} {
-		warnings := parsePolicy(t, rules).Warnings(names.Catalog)
+		warnings := parsePolicy(t, rules).Warnings(names.Catalog, false)
 		if want == "" && warnings != nil || want != "" && (len(warnings) != 1 || !strings.Contains(warnings[0].Message, want)) {
 			t.Errorf("%s: %v, want %q", rules, warnings, want)
 		}
@@ -259,6 +260,6 @@ func FuzzRule(f *testing.F) {
 		if New(r).Decide(v, at).Action != New(again).Decide(v, at).Action {
 			t.Errorf("%q decides differently when read back", r)
 		}
-		New(r, again).Warnings(names.Catalog)
+		New(r, again).Warnings(names.Catalog, true)
 	})
 }

@@ -58,7 +58,9 @@ func Find(r *http.Request, p Peer) (netip.Addr, verify.Route) {
 
 // ownersTry reports whether the request looks like `curl localhost`. A proxy
 // that adds no header looks much the same, but real crawlers accept compressed
-// pages, and curl does not speak HTTP/1.0, as nginx does to its upstream.
+// pages. In case the proxy strips that too, whatever curl would not do also
+// counts against it: nginx speaks HTTP/1.0 or asks to close the connection, and
+// the big crawlers send From.
 func ownersTry(r *http.Request) bool {
 	has := func(names ...string) bool {
 		for _, name := range names {
@@ -68,7 +70,7 @@ func ownersTry(r *http.Request) bool {
 		}
 		return false
 	}
-	if has("Accept-Encoding") || !r.ProtoAtLeast(1, 1) || has(forwardingHeaders...) || has(otherProxyHeaders...) {
+	if has("Accept-Encoding", "From") || !r.ProtoAtLeast(1, 1) || r.Close && has("Accept") || has(forwardingHeaders...) || has(otherProxyHeaders...) {
 		return false
 	}
 	host := Host(r)

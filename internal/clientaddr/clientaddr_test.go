@@ -35,6 +35,7 @@ func TestFind(t *testing.T) {
 		{"curl into Docker", untrusted("172.17.0.1"), "LOCALHOST:8080", "", "172.17.0.1", verify.Local, false},
 		{"a tunnel", untrusted("127.0.0.1"), "localhost", "Accept-Encoding: gzip", "127.0.0.1", verify.Direct, false},
 		{"a proxy that keeps the host", untrusted("127.0.0.1"), "example.com", "", "127.0.0.1", verify.Direct, false},
+		{"a crawler through a proxy", untrusted("127.0.0.1"), "localhost", "From: bot(at)example.com", "127.0.0.1", verify.Direct, false},
 		{"a proxy that says Via", untrusted("127.0.0.1"), "localhost", "Via: 1.1 x", "127.0.0.1", verify.Direct, false},
 		{"last entry", loose, "", "X-Forwarded-For: 192.0.2.1\nX-Forwarded-For: 10.0.0.1, [2001:db8::9]:443", "2001:db8::9", verify.Direct, true},
 		{"private before it", loose, "", "X-Forwarded-For: 10.0.0.1, 203.0.113.9:80", "203.0.113.9", verify.Direct, false},

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"github.com/crawlgate/crawlgate/internal/ipaddr"
 	"github.com/crawlgate/crawlgate/internal/remote"
 	"github.com/crawlgate/crawlgate/internal/suggest"
+	"github.com/crawlgate/crawlgate/verify"
 )
 
 // CheckNetwork returns an error if a rule could not name the network, or one of
@@ -29,7 +31,7 @@ func CheckNetwork(name string, ranges []string) error {
 	return nil
 }
 
-// CheckRange returns an error unless r is a prefix, a URL or a file that exists.
+// CheckRange returns an error unless r is a prefix, a URL or a file of addresses.
 func CheckRange(r string) (err error) {
 	switch {
 	case ipaddr.Resembles(r):
@@ -38,8 +40,11 @@ func CheckRange(r string) (err error) {
 		_, err = remote.Locate(r, "")
 	default:
 		if _, err = os.Stat(r); err != nil {
-			err = fmt.Errorf("%q is not a prefix or a URL, and as a file: %w; %s", r, err, fileAdvice(r))
+			return fmt.Errorf("%q is not a prefix or a URL, and as a file: %w; %s", r, err, fileAdvice(r))
 		}
+		// Reading it as the gate will finds any mistake inside.
+		_, err = verify.New(new(catalog.Catalog), verify.Options{Networks: map[string][]string{"": {r}}})
+		err = errors.Unwrap(err)
 	}
 	return err
 }

@@ -197,7 +197,7 @@ func Eventually(t testing.TB, what string, condition func() bool) {
 
 var portsGiven sync.Map
 
-// FreePort returns a loopback port that is free for TCP and UDP. It is below
+// FreePort returns a loopback port that nobody listens on. It is below
 // the range from which systems give out ports, so that it stays free.
 func FreePort(t testing.TB) int {
 	t.Helper()
@@ -206,14 +206,12 @@ func FreePort(t testing.TB) int {
 		if _, given := portsGiven.LoadOrStore(port, true); given {
 			continue
 		}
-		addr := fmt.Sprint("127.0.0.1:", port)
-		if tcp, err := net.Listen("tcp", addr); err == nil {
-			tcp.Close()
-			if udp, err := net.ListenPacket("udp", addr); err == nil {
-				udp.Close()
-				return port
-			}
+		// Not by listening: a process forked meanwhile would hold that socket for a moment.
+		conn, err := net.Dial("tcp", fmt.Sprint("127.0.0.1:", port))
+		if err != nil {
+			return port
 		}
+		conn.Close()
 	}
 	t.Fatal("no free port")
 	return 0

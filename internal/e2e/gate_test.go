@@ -84,7 +84,7 @@ func TestRefusalIsLoggedWithItsEvidence(t *testing.T) {
 		Action: "block", Rule: "default: block impostor", ClientIP: "203.0.113.9", PTR: "crawl-1.googlebot.com",
 		UserAgent: `Googlebot \u009b` + strings.Repeat("x", 240), Host: c.URL[len("http://"):], Method: "GET", Path: `/a\x1bb`, Status: 403, Count: 1,
 	}
-	if entries[0] != want || len(entries) < 2 || sumOfCounts(entries) != 5 {
+	if entries[0] != want || len(entries) != 2 || entries[1].Count != 4 {
 		t.Errorf("logged %+v\nwant first %+v", entries, want)
 	}
 	if e := c.Logs("blocked crawler"); len(e) != 1 || e[0].Level != "info" || e[0].Rule != "default: block ai-training" || requests.Load() != 0 {

@@ -53,6 +53,7 @@ type App struct {
 type needs struct {
 	matchers, robotsEnforced, challenge bool
 	traps                               time.Duration // how long the longest mark lasts
+	cdns                                []verify.CDN  // those that are trusted as proxies
 }
 
 // lasting is the state that one config hands on to the next.

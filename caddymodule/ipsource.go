@@ -57,9 +57,11 @@ func (s *IPSource) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 
 // Provision checks the ranges.
 func (s *IPSource) Provision(ctx caddy.Context) (err error) {
-	if err = s.parse(); err == nil {
-		s.app, err = appOf(ctx)
+	if s.app, err = appOf(ctx); err != nil {
+		return err
 	}
+	err = s.parse()
+	s.app.needs.cdns = append(s.app.needs.cdns, s.cdns...)
 	return err
 }
 

@@ -48,6 +48,9 @@ func (h *Handler) diagnoseProxy(v *visit) proxyWarning {
 		return "put these lines in the global options, under servers, adding to any trusted_proxies line that is there:\n" + line + "\ntrusted_proxies_strict"
 	}
 	switch cdn, isEdge := h.app.verifier.Edges().Lookup(v.Addr); {
+	case v.maybeEdge:
+		w.Reason, w.Problem = verify.ProxySuspected, "the edges of a trusted CDN have not loaded"
+		w.Fix = "see why in the warning \"cannot fetch address list\", or add the CDN's prefixes to the trusted_proxies line"
 	case v.Reason == verify.ProxySuspected:
 		w.Reason, w.Problem = v.Reason, "a forwarding header that is not trusted names another address"
 		w.Fix = "if the address is not a proxy of yours, the header was forged and nothing is amiss; if it is, " + trust("trusted_proxies crawlgate <the proxy's prefix>")

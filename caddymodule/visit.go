@@ -24,10 +24,12 @@ const visitVar = "crawlgate.visit"
 // a request is verified once.
 type visit struct {
 	policy.Visitor
-	server  *caddyhttp.Server
-	route   verify.Route
-	action  gate.Action // none until a gate has decided
-	private bool        // the response depends on who the visitor is
+	server *caddyhttp.Server
+	route  verify.Route
+	action gate.Action // none until a gate has decided
+	// maybeEdge is set if the address may be that of a trusted CDN whose list is missing.
+	maybeEdge bool
+	private   bool // the response depends on who the visitor is
 }
 
 // identify takes a request from its client address to its identity.
@@ -41,6 +43,11 @@ func (a *App) identify(r *http.Request) *visit {
 	v.server, _ = ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server)
 	peer := peerOf(vars, v.server)
 	v.Addr, v.route = clientaddr.Find(r, peer)
+	if peer.Strict && a.needs.cdns != nil && !a.verifier.Edges().Complete(a.needs.cdns) {
+		// Caddy stops at an edge that it does not know yet, and takes it for the visitor.
+		peer.Strict = false
+		v.maybeEdge = clientaddr.Doubted(r, peer, v.Addr)
+	}
 	v.Verdict = a.verifier.Identify(ctx, verify.Visit{UserAgent: userAgent(r), Addr: v.Addr, Route: v.route, Request: ifSigned(r)})
 	if v.Identity == verify.Impostor && clientaddr.Doubted(r, peer, v.Addr) {
 		v.Verdict = v.Doubted()
@@ -61,7 +68,7 @@ func (a *App) identify(r *http.Request) *visit {
 
 // hides reports whether the visit's address is a proxy's, and so stands for many.
 func (a *App) hides(v *visit) bool {
-	return v.route == verify.Proxied || v.route != verify.Local && a.verifier.Hides(v.Addr)
+	return v.route == verify.Proxied || v.maybeEdge || v.route != verify.Local && a.verifier.Hides(v.Addr)
 }
 
 // overHTTPS reports whether the visitor used HTTPS, to us or to a trusted proxy.

@@ -124,6 +124,9 @@ func (p *Policy) decide(v *Visitor, t Target) (rule *Rule, doubt Action) {
 	return ceiling, doubt // only a capped visitor gets past "allow all"
 }
 
+// Rules returns the site's rules and then the defaults, in order.
+func (p *Policy) Rules() []*Rule { return slices.Clone(p.rules) }
+
 // Elsewhere returns the rule that decides for the visitor at a target that no
 // rule singles out.
 func (p *Policy) Elsewhere(v Visitor) *Rule {

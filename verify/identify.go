@@ -57,6 +57,10 @@ func (v *Verifier) byClaim(ctx context.Context, c *catalog.Crawler, visit Visit)
 		return v.byAddress(visit)
 	}
 	verdict := v.prove(ctx, c, visit)
+	// A list that arrived meanwhile counted as fresh, but was never asked.
+	if verdict.Identity == Impostor && v.methods[c].own.vouchesFor(visit.Addr) {
+		verdict = Verdict{Identity: Verified, Reason: InList}
+	}
 	verdict.Crawler = c
 	return verdict
 }

@@ -34,12 +34,18 @@ func CDNs() []CDN { return slices.Sorted(maps.Keys(cdnLists)) }
 
 // Edges is the CDNs' addresses at one moment. It never changes.
 type Edges struct {
-	byCDN map[CDN][]netip.Prefix
-	table bart.Table[CDN]
+	byCDN      map[CDN][]netip.Prefix
+	table      bart.Table[CDN]
+	incomplete []CDN
 }
 
 // Of returns one CDN's prefixes, which must not be changed.
 func (e *Edges) Of(cdn CDN) []netip.Prefix { return e.byCDN[cdn] }
+
+// Complete reports whether every list of the given CDNs has loaded.
+func (e *Edges) Complete(cdns []CDN) bool {
+	return !slices.ContainsFunc(cdns, func(cdn CDN) bool { return slices.Contains(e.incomplete, cdn) })
+}
 
 // Lookup returns the CDN that addr belongs to.
 func (e *Edges) Lookup(addr netip.Addr) (CDN, bool) { return e.table.Lookup(addr) }
@@ -66,6 +72,9 @@ func (v *Verifier) reindex() {
 	defer v.indexing.Unlock()
 	x := &index{edges: Edges{byCDN: map[CDN][]netip.Prefix{}}}
 	for cdn, n := range v.cdns {
+		if _, known := n.Contains(netip.Addr{}); !known {
+			x.edges.incomplete = append(x.edges.incomplete, cdn)
+		}
 		x.edges.byCDN[cdn] = n.prefixes()
 		for _, p := range x.edges.byCDN[cdn] {
 			x.edges.table.Insert(p, cdn)

@@ -37,7 +37,7 @@ func TestMistakesAreRefusedWithPlaceAndSuggestion(t *testing.T) {
 		{site, "mode monitor\nmode enforce", 4, "given twice"},
 		{site, "respond 99", 3, "from 200 to 599"},
 		{site, `respond "go away"`, 3, "is not a status"},
-		{site, "log_ips mask", 3, `did you mean "masked"?`},
+		{site, "log_ips hidden", 3, "use one of: full, masked"},
 		{site, "robots enforec", 3, `did you mean "enforce"?`},
 		{site, "mirror /tmp", 3, "belongs in the crawlgate block of the global options"},
 		{site, "limit 10/min all", 3, "such as 60/m"},

@@ -55,7 +55,7 @@ The exit status is 1 if there is a warning, or a path is disallowed.`,
 		}
 		question := robotscheck.Question{Catalog: s.names.Catalog, Agent: cmp.Or(*agent, "*"), Paths: args[1:]}
 		if flags.config != "" {
-			question.Merger = robotsmerge.New(s.names.Catalog, s.plan.Policy, nil)
+			question.Merger = robotsmerge.New(s.names.Catalog, s.plan.Policy, s.plan.TrapPlaces())
 		}
 		report, err := robotscheck.Check(source, question)
 		if err != nil {

@@ -37,7 +37,7 @@ func TestRobotsCommandShowsWhatTheGateServes(t *testing.T) {
 	t.Parallel()
 	root := t.TempDir()
 	file := testkit.WriteFile(t, root, "robots.txt", siteRobots+"User-agent: GPTBot\nAllow: /\n")
-	c := testkit.Start(t, testkit.Config{Site: "crawlgate {\nrobots\nblock seo /shop/*\n}\nroot \"" + root + "\"\nfile_server"})
+	c := testkit.Start(t, testkit.Config{Site: "crawlgate {\nrobots\nblock seo /shop/*\ntrap /t/*\n}\nroot \"" + root + "\"\nfile_server"})
 
 	var report struct {
 		Merged  string
@@ -51,14 +51,14 @@ func TestRobotsCommandShowsWhatTheGateServes(t *testing.T) {
 			Line     int
 		}
 	}
-	res := testkit.Run(t, "crawlgate", "robots", file, "--config", c.Caddyfile, "--json", "--agent", "ahrefsbot", "/", "/shop/a", "/closed")
+	res := testkit.Run(t, "crawlgate", "robots", file, "--config", c.Caddyfile, "--json", "--agent", "ahrefsbot", "/", "/shop/a", "/closed", "/t/a")
 	if err := json.Unmarshal([]byte(res.Stdout), &report); err != nil {
 		t.Fatalf("%v: %+v", err, res)
 	}
 	if served := c.Get(testkit.Googlebot, "/robots.txt").Body; report.Merged != served {
 		t.Errorf("the command shows\n%s\nand the gate serves\n%s", report.Merged, served)
 	}
-	if fmt.Sprint(report.Results) != "[{/ true} {/shop/a false} {/closed false}]" || !strings.Contains(fmt.Sprint(report.Disagreements), "{policy [GPTBot] 5}") {
+	if fmt.Sprint(report.Results) != "[{/ true} {/shop/a false} {/closed false} {/t/a false}]" || !strings.Contains(fmt.Sprint(report.Disagreements), "{policy [GPTBot] 5}") {
 		t.Errorf("got %v and %v", report.Results, report.Disagreements)
 	}
 	if res := testkit.Run(t, "crawlgate", "robots", c.URL, "--agent", "GPTBot", "/"); res.Exit != 1 || !strings.Contains(res.Stdout, "No warnings") {

@@ -58,7 +58,7 @@ func newSetting(t testing.TB, text string) setting {
 	return s
 }
 
-var blocksUnverified = regexp.MustCompile(`block \S*unverified`)
+var blocksUnverified = regexp.MustCompile(`block (all )?\S*unverified`)
 
 // check holds a merge to its promise, with the policy and the site's file as
 // the model, and reports whether it was exact for all.
@@ -136,7 +136,7 @@ func randomPolicy(r *rand.Rand, place func() string) string {
 	var lines []string
 	for range 1 + r.IntN(4) {
 		line := pick(r, "allow", "allow", "block", "block", "block", "challenge") + " " + pick(r, "all", "all", "all", "search", "googlebot",
-			"gptbot", "ai-training", "seo ads", "operator:google", "unlisted", "unverified", "search+unverified", "verified", "undeclared")
+			"gptbot", "ai-training", "seo ads", "operator:google", "unlisted", "unverified", "search+unverified", "verified", "undeclared", "all unverified")
 		for range r.IntN(3) {
 			line += " " + place()
 		}

@@ -20,8 +20,11 @@ const trainingUse = "__usage_ai-training"
 // New returns a Merger for a policy and its traps.
 func New(c *catalog.Catalog, p *policy.Policy, traps []policy.Where) *Merger {
 	r := &reader{policy: p, traps: traps, compiled: map[string]*stance{}, stances: map[string]*stance{}}
-	everyone, _ := policy.Names{Catalog: c}.ParseWho("all")
-	r.blockAll = policy.NewRule(policy.Block, everyone)
+	block := func(name string) *policy.Rule {
+		who, _ := policy.Names{Catalog: c}.ParseWho(name)
+		return policy.NewRule(policy.Block, who)
+	}
+	r.blockAll, r.blockStrangers = block("all"), block("undeclared")
 	r.general = generalSignals(p)
 
 	unlisted := c.ByID(catalog.Unlisted)
@@ -90,15 +93,19 @@ func genuine(c *catalog.Crawler) policy.Visitor {
 type reader struct {
 	policy   *policy.Policy
 	traps    policy.Places
-	blockAll *policy.Rule
 	general  signals
 	compiled map[string]*stance // by the rules that apply
 	stances  map[string]*stance // by content
+
+	blockAll, blockStrangers *policy.Rule
 }
 
 func (r *reader) stance(v policy.Visitor, withSignal bool) *stance {
-	rules := r.policy.RulesFor(v)
+	rules := r.rulesFor(v)
 	key := fmt.Sprint(rules, v.Identity)
+	for _, rule := range rules {
+		key += fmt.Sprint(v.Identity == verify.Unverified && r.trusts(rule, v))
+	}
 	if r.compiled[key] == nil {
 		r.compiled[key] = r.compile(v, rules)
 	}
@@ -111,6 +118,15 @@ func (r *reader) stance(v policy.Visitor, withSignal bool) *stance {
 		r.stances[content] = &s
 	}
 	return r.stances[content]
+}
+
+// rulesFor goes on past a rule that holds everywhere, because an unverified
+// claim may pass over it to one that names unverified.
+func (r *reader) rulesFor(v policy.Visitor) []*policy.Rule {
+	if v.Identity != verify.Unverified {
+		return r.policy.RulesFor(v)
+	}
+	return slices.DeleteFunc(r.policy.Rules(), func(rule *policy.Rule) bool { return policy.New(rule).RulesFor(v)[0] != rule })
 }
 
 func (r *reader) compile(v policy.Visitor, rules []*policy.Rule) *stance {
@@ -155,8 +171,7 @@ func (r *reader) trusts(rule *policy.Rule, v policy.Visitor) bool {
 		}
 	}
 	target := policy.NewTarget(http.MethodPost, place)
-	alone := policy.New(rule, r.blockAll)
-	return alone.Decide(v, target).Action != policy.Block && alone.Decide(policy.Visitor{}, target).Action == policy.Block
+	return policy.New(r.blockStrangers, rule, r.blockAll).Decide(v, target).Action != policy.Block
 }
 
 func (r *reader) clauses(rules []*policy.Rule) (clauses []clause) {

@@ -172,9 +172,9 @@ func TestBehindNginxWithBareProxyPass(t *testing.T) {
 			for _, lines := range []string{"", "proxy_http_version 1.0;", "proxy_http_version 1.1;"} {
 				url := testkit.StartNginx(t, lines+"proxy_pass "+c.URL+";")
 				expectClaim(t, lines+" with Accept-Encoding", claimGooglebot(t, via, url, "Accept-Encoding", "gzip"), "200 proxy_not_trusted")
-				expectClaim(t, lines+" without", claimGooglebot(t, via, url), "200 proxy_not_trusted")
+				expectClaim(t, lines+" without", claimGooglebot(t, via, url, "Accept", "*/*"), "200 proxy_not_trusted")
 			}
-			expectClaim(t, "the owner's curl", claimGooglebot(t, via, c.URL), "403 local_address")
+			expectClaim(t, "the owner's curl", claimGooglebot(t, via, c.URL, "Accept", "*/*"), "403 local_address")
 			expectProxyFix(t, c, tc.fix)
 			if asked := c.Config.DNS.Questions(); len(asked) > 0 {
 				t.Errorf("DNS was asked: %v", asked)
@@ -186,7 +186,9 @@ func TestBehindNginxWithBareProxyPass(t *testing.T) {
 func TestBehindACDNAndNginx(t *testing.T) {
 	t.Parallel()
 	testkit.Program(t, "nginx")
-	c := testkit.Start(t, testkit.Config{Site: tellingSite, Servers: trustStrictly, Crawlgate: "dns_timeout 1m"})
+	lists := testkit.Lists()
+	lists["https://www.cloudflare.com/ips-v6"] = "2001:db8:cf::/48"
+	c := testkit.Start(t, testkit.Config{Site: tellingSite, Mirror: testkit.MirrorDir(t, lists), Servers: trustStrictly, Crawlgate: "dns_timeout 1m"})
 	url, via := edgeNginx(t, c.URL), dialing(t, nil)
 	through := func(edge, visitor string) string {
 		return claimGooglebot(t, via, url, "Test-Peer", edge, "X-Forwarded-For", visitor)

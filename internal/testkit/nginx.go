@@ -11,8 +11,14 @@ import (
 )
 
 // StartNginx runs nginx until the test ends, with location as the body of its
-// one location block, and returns its URL.
-func StartNginx(t testing.TB, location string) string {
+// one location block and any further lines in its http block, and returns its URL.
+func StartNginx(t testing.TB, location string, httpLines ...string) string {
+	t.Helper()
+	return startNginx(t, strings.Join(httpLines, "\n"), location)
+}
+
+// startNginx also takes lines for the http block. Paths in them may be relative.
+func startNginx(t testing.TB, httpBlock, location string) string {
 	t.Helper()
 	program, dir := Program(t, "nginx"), t.TempDir()
 	addr := fmt.Sprint("127.0.0.1:", FreePort(t))
@@ -28,13 +34,14 @@ events {}
 http {
 access_log off;
 %s
+%s
 server {
 listen %s;
 location / {
 %s
 }
 }
-}`, &tempPaths, addr, location))
+}`, &tempPaths, httpBlock, addr, location))
 
 	log, err := os.Create(filepath.Join(dir, "log"))
 	if err != nil {

@@ -64,7 +64,7 @@ func (c *clock) settle(f fields, e *Entry) fault {
 			return badTime
 		}
 	}
-	return e.setResponse(f.status, f.size)
+	return e.setResponse(strings.TrimSuffix(f.status, ".0"), strings.TrimSuffix(f.size, ".0"))
 }
 
 func readFields(line string, e *Entry) (f fields, why fault) {
@@ -93,7 +93,7 @@ func readFields(line string, e *Entry) (f fields, why fault) {
 			c.skip()
 		}
 	}
-	if c.fault == none && c.i < len(line) {
+	if c.fault == none && c.i < len(line) && line[c.i:] != "," {
 		return f, badJSON
 	}
 	return f, c.fault

@@ -53,6 +53,7 @@ func TestLines(t *testing.T) {
 		"combined":       {combinedLine, same},
 		"JSON":           {jsonLine, same},
 		"spaced JSON":    {strings.NewReplacer(`":`, `": `, `,"`, `, "`).Replace(jsonLine), same},
+		"exported":       {swap(jsonLine, "512", "512.0") + ",", same},
 		"console":        {consoleLine, same},
 		"journal":        {"Mar 02 10:04:05 web caddy[7]: " + jsonLine, same},
 		"compose":        {"caddy-1  | " + consoleLine, same},
@@ -122,7 +123,7 @@ func TestEveryLineIsAccountedFor(t *testing.T) {
 func gzipped(s string) string {
 	var b bytes.Buffer
 	w := gzip.NewWriter(&b)
-	io.WriteString(w, s)
+	fmt.Fprint(w, s)
 	w.Close()
 	return b.String()
 }

@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -20,17 +21,36 @@ import (
 func BenchmarkReportAgainstGoAccess(b *testing.B) {
 	const lines = 1_000_000
 	goaccess := testkit.Program(b, "goaccess")
-	for _, format := range []struct {
-		name  string
-		write func(loggedRequest, io.Writer)
-	}{{"COMBINED", loggedRequest.combined}, {"CADDY", loggedRequest.caddy}} {
-		b.Run(format.name, func(b *testing.B) {
-			log := writeLog(b, shopTraffic(lines, format.write))
+	shop := func(format func(loggedRequest, io.Writer)) func(*testing.B) (string, string) {
+		return func(b *testing.B) (log, mirror string) {
+			return writeLog(b, shopTraffic(lines, format)), testkit.MirrorDir(b, testkit.Lists())
+		}
+	}
+	for _, test := range []struct {
+		name, format string
+		files        func(*testing.B) (log, mirror string)
+	}{
+		{"real", "COMBINED", func(b *testing.B) (log, mirror string) {
+			text, err := os.ReadFile(testkit.Shared(b, "data/logs/apache-2015.log"))
+			if err != nil {
+				b.Fatal(err)
+			}
+			return writeLog(b, func(w io.Writer) {
+				for range lines / 10_000 {
+					_, _ = w.Write(text) // writeLog checks when it flushes
+				}
+			}), testkit.Shared(b, "data/mirror")
+		}},
+		{"combined", "COMBINED", shop(loggedRequest.combined)},
+		{"caddy", "CADDY", shop(loggedRequest.caddy)},
+	} {
+		b.Run(test.name, func(b *testing.B) {
+			log, mirror := test.files(b)
 			var wall, cpu [2]time.Duration
 			for b.Loop() {
 				for i, cmd := range []*exec.Cmd{
-					reportCommand(b, nil, "--json", log),
-					exec.Command(goaccess, log, "--no-global-config", "--log-format="+format.name, "-o", "json"),
+					reportCommand(b, nil, "--mirror", mirror, "--json", log),
+					exec.Command(goaccess, log, "--no-global-config", "--log-format="+test.format, "-o", "json"),
 				} {
 					start := time.Now()
 					result := testkit.Finish(b, cmd)
@@ -43,6 +63,7 @@ func BenchmarkReportAgainstGoAccess(b *testing.B) {
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(wall[0].Seconds()/float64(b.N), "report-s")
+			b.ReportMetric(cpu[0].Seconds()/float64(b.N), "report-CPU-s")
 			b.ReportMetric(wall[1].Seconds()/float64(b.N), "goaccess-s")
 			b.ReportMetric(wall[1].Seconds()/wall[0].Seconds(), "times-faster")
 			b.ReportMetric(cpu[1].Seconds()/cpu[0].Seconds(), "times-less-CPU")
@@ -83,7 +104,7 @@ func BenchmarkReportMemory(b *testing.B) {
 					fmt.Fprintf(w, "https://shop.example/plants/in/the/list/%d\n", i)
 				}
 			})
-			var peak int64
+			var peak float64
 			for b.Loop() {
 				cmd := reportCommand(b, nil, "--sitemap", sitemap, "--robots", testkit.WriteFile(b, b.TempDir(), "robots.txt", shopRobots))
 				out, in := io.Pipe()
@@ -100,10 +121,10 @@ func BenchmarkReportMemory(b *testing.B) {
 				if r := reportJSON(b, cmd); r.Requests != lines || len(r.Approximate) == 0 {
 					b.Fatalf("%d requests, approximate: %v", r.Requests, r.Approximate)
 				}
-				peak = max(peak, int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss))
+				peak = max(peak, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss))
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(peak)/1024, "peak-MiB")
+			b.ReportMetric(peak/1024, "peak-MiB")
 		})
 	}
 }

@@ -283,7 +283,7 @@ func hostileReport(t *testing.T, text string, args ...string) *exec.Cmd {
 			}
 		}
 		lines.WriteString(`{"request":{"uri":"/"},"status":403,"size":0,"crawlgate":{"crawler":"TEXT","purpose":"TEXT","identity":"impostor","reason":"TEXT","action":"block"}}` + "\n")
-		io.WriteString(w, strings.ReplaceAll(lines.String(), "TEXT", string(quoted[1:len(quoted)-1]))+text+"\n")
+		fmt.Fprint(w, strings.ReplaceAll(lines.String(), "TEXT", string(quoted[1:len(quoted)-1]))+text+"\n")
 	})
 	dir := t.TempDir()
 	return reportCommand(t, nil, append(args, "--top", "20", "--robots", testkit.WriteFile(t, dir, "robots.txt", "User-agent: *\nDisallow: /\n"),
@@ -297,6 +297,21 @@ func TestReportPrintsNoControlCharacter(t *testing.T) {
 		if !strings.Contains(text, `x1b[2`) || !utf8.ValidString(text) ||
 			strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Cf) }) {
 			t.Errorf("%v: %q", args, text)
+		}
+	}
+}
+
+func TestReportOnTheBarestLogs(t *testing.T) {
+	for line, want := range map[string]string{
+		`{"request":{"remote_ip":"192.0.2.1","uri":"/","headers":{"User-Agent":["Googlebot"]}},"status":500,"size":0}`: "googlebot got a server error",
+		`- - - [01/Jan/2020:00:00:00 +0000] "-" 400 - "-" "curl"`:                                                      "No request names a crawler",
+	} {
+		for _, args := range [][]string{nil, {"--html", "-"}} {
+			cmd := reportCommand(t, nil, args...)
+			cmd.Stdin = strings.NewReader(line)
+			if got := testkit.Finish(t, cmd); got.Exit != 0 || !strings.Contains(got.Stdout, want) {
+				t.Errorf("%s %v: %+v", line, args, got)
+			}
 		}
 	}
 }

@@ -88,6 +88,12 @@ func TestAProxysLogAccusesNobody(t *testing.T) {
 	expect(t, "health checks are no proxy", []any{r.Proxied, len(r.Impostors)}, "[false 1]")
 }
 
+func TestAnAnonymizedLogAccusesNobody(t *testing.T) {
+	r := reportOn(t, options(t), hit{addr: "203.0.113.0", agent: googlebot, times: 5}, hit{addr: "2001:db8:1::", times: 5})
+	expect(t, "crawlers", crawlersOf(r), "[googlebot unverified map[outside_known:5]]")
+	expect(t, "finding and refusals", []any{finding(r, "anonymized_addresses").Level, r.Policy.Requests}, "[warning 0]")
+}
+
 func TestAnOldLog(t *testing.T) {
 	const year = 365 * 24 * time.Hour
 	r := reportOn(t, options(t), hit{agent: googlebot, ago: year}, hit{addr: openAI, ago: year})

@@ -3,11 +3,13 @@ package report
 import (
 	"context"
 	"fmt"
+	"net/netip"
 	"strings"
 	"time"
 
 	"github.com/crawlgate/crawlgate/catalog"
 	"github.com/crawlgate/crawlgate/internal/report/human"
+	"github.com/crawlgate/crawlgate/internal/report/sketch"
 	"github.com/crawlgate/crawlgate/internal/termtext"
 	"github.com/crawlgate/crawlgate/verify"
 )
@@ -17,6 +19,7 @@ const (
 	oldAfter = 90 * 24 * time.Hour
 	// maxStrangers bounds the crawlers that a log names and the catalog lacks.
 	maxStrangers = 64
+	recentSize   = 4096
 )
 
 // A judge gives each visit its verdict, and hands it on. Visits that wait for
@@ -33,6 +36,13 @@ type judge struct {
 	recorded  int64
 	checked   int64 // claims that were held against lists or DNS
 	strangers map[string]*catalog.Crawler
+	recent    [recentSize]recent
+}
+
+type recent struct {
+	agent   sketch.Key
+	addr    netip.Addr
+	verdict verify.Verdict
 }
 
 func (j *judge) add(ctx context.Context, v *visit) {
@@ -42,7 +52,7 @@ func (j *judge) add(ctx context.Context, v *visit) {
 		j.count(v)
 		return
 	}
-	v.Verdict = j.lists.Identify(ctx, verify.Visit{UserAgent: v.UserAgent, Addr: v.addr})
+	v.Verdict = j.byLists(ctx, v)
 	old := !v.Time.IsZero() && v.Time.Before(j.oldBefore)
 	switch {
 	case v.Reason == verify.AddressOnly && old:
@@ -55,6 +65,16 @@ func (j *judge) add(ctx context.Context, v *visit) {
 		}
 	}
 	j.settle(v)
+}
+
+// byLists remembers its latest verdicts, since visitors come back within seconds.
+func (j *judge) byLists(ctx context.Context, v *visit) verify.Verdict {
+	agent := sketch.Text(v.UserAgent)
+	slot := &j.recent[(agent^sketch.Addr(v.addr))%recentSize]
+	if slot.agent != agent || slot.addr != v.addr {
+		*slot = recent{agent, v.addr, j.lists.Identify(ctx, verify.Visit{UserAgent: v.UserAgent, Addr: v.addr})}
+	}
+	return slot.verdict
 }
 
 // settle hands on a visit that has been checked.

@@ -109,7 +109,7 @@ func (t *gateTally) add(v *visit) {
 }
 
 func (t *gateTally) finish(r *Report, out *output) {
-	r.Gate = rowsOf(r.Proxied, t.refusals)
+	r.Gate = rowsOf(r.Blind(), t.refusals)
 	if sum := sumOf(r.Gate, anyRefusal); sum.Requests > 0 {
 		detail := ""
 		if sum.Served > 0 {

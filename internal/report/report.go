@@ -36,6 +36,8 @@ type Report struct {
 	Recorded int64 `json:"recorded_verdicts"`
 	// Proxied is set if the log holds a proxy's addresses, not the visitors'.
 	Proxied bool `json:"proxied"`
+	// Anonymized is set if the server cut the addresses before it logged them.
+	Anonymized bool `json:"anonymized"`
 	// Old is set if requests were checked against lists far newer than they are.
 	Old    bool `json:"old_log"`
 	NoDNS  bool `json:"no_dns"`
@@ -100,6 +102,9 @@ type Visitor struct {
 	Purpose  catalog.Purpose `json:"purpose,omitempty"`
 	Identity verify.Identity `json:"identity"`
 }
+
+// Blind reports whether the log's addresses can convict nobody.
+func (r *Report) Blind() bool { return r.Proxied || r.Anonymized }
 
 // Label names an identity in plain words. Today's lists say little about who
 // had an address years ago, so in an old log nobody is called an impostor.

@@ -112,7 +112,7 @@ func (o *output) counts(top *sketch.Top[string], clean func(string) string) []Co
 }
 
 // acquit counts every impostor as unverified.
-func (t *trafficTally) acquit() {
+func (t *trafficTally) acquit(reason verify.Reason) {
 	for w, accused := range t.crawlers {
 		if w.identity != verify.Impostor {
 			continue
@@ -124,13 +124,15 @@ func (t *trafficTally) acquit() {
 		row.seen.add(accused.seen.first)
 		row.seen.add(accused.seen.last)
 		row.addresses.Merge(accused.addresses)
-		row.reasons[verify.ProxyNotTrusted] += accused.Requests
+		row.reasons[reason] += accused.Requests
 	}
 }
 
 func (t *trafficTally) finish(r *Report, out *output) {
 	if r.Proxied {
-		t.acquit()
+		t.acquit(verify.ProxyNotTrusted)
+	} else if r.Anonymized {
+		t.acquit(verify.OutsideKnown)
 	}
 	r.Hosts, r.Unlisted = out.counts(t.hosts, out.text), out.counts(t.unlisted, out.agent)
 	out.lowBy("hosts", "hosts", t.hosts.Slack())
@@ -166,10 +168,10 @@ func (t *trafficTally) finish(r *Report, out *output) {
 	for _, identity := range []verify.Identity{verify.Verified, verify.Unverified, verify.Impostor} {
 		total, over := sum(func(c Crawler) bool { return c.Identity == identity })
 		r.Identities = append(r.Identities, IdentityShare{identity, total, over})
-		r.Volume.add(total)
+		r.add(total)
 	}
 	r.Identities = append(r.Identities, IdentityShare{verify.Undeclared, t.undeclared.Volume, t.undeclared.over.series(r.Timeline)})
-	r.Volume.add(t.undeclared.Volume)
+	r.add(t.undeclared.Volume)
 	findTraffic(r, out)
 }
 

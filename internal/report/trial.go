@@ -103,7 +103,7 @@ func (t *trialTally) mark(v *visit, lasting time.Duration) {
 
 func (t *trialTally) finish(r *Report, out *output) {
 	impostors := t.accused
-	if r.Proxied {
+	if r.Blind() {
 		impostors = t.acquitted
 	}
 	rows := rowsOf(false, t.others, impostors)

@@ -23,7 +23,7 @@ const set = `<?xml version="1.0" encoding="UTF-8"?>
 func gzipped(s string) string {
 	var b bytes.Buffer
 	w := gzip.NewWriter(&b)
-	io.WriteString(w, s)
+	fmt.Fprint(w, s)
 	w.Close()
 	return b.String()
 }

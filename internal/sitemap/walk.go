@@ -12,7 +12,7 @@ const MaxDocuments = 5000
 var (
 	// ErrTooMany is returned when indexes name more than MaxDocuments.
 	ErrTooMany = fmt.Errorf("the indexes name more than %d sitemaps; give one of the parts", MaxDocuments)
-	// ErrStop, from an Opener or a visit, ends a Walk without an error.
+	// ErrStop ends a Walk without an error, if an Opener or a visit returns it.
 	ErrStop = errors.New("stop")
 )
 

@@ -68,8 +68,8 @@ func tiles(r *report.Report) []tile {
 	verified := tile{"search", human.Number(search), "by verified search crawlers"}
 	failing := tile{"failing", human.Number(r.Of(verify.Impostor).Requests), "by impostors"}
 	switch {
-	case r.Proxied:
-		failing.Figure, failing.Label = "?", "impostors: a proxy hides them"
+	case r.Blind():
+		failing.Figure, failing.Label = "?", "impostors: this log cannot tell"
 	case r.Old:
 		failing.Label = "do not verify today"
 	}

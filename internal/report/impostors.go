@@ -99,7 +99,7 @@ func (t *impostorTally) finish(r *Report, out *output) {
 		return c.Requests
 	}) + "."
 	if t.soft > 0 {
-		detail += fmt.Sprintf(" The evidence is incomplete for %s of them: DNS was not heard, a list failed to load, or a proxy is suspected.", human.Percent(t.soft, total))
+		detail += fmt.Sprintf(" The evidence is incomplete for %s of them: DNS was not asked or gave no answer, a list failed to load, or a proxy is suspected.", human.Percent(t.soft, total))
 	}
 	if r.Of(verify.Verified).Requests == 0 && len(r.Impostors) > 1 {
 		detail += " Not one crawler verified: make sure that the log has the visitors' addresses, and not a CDN's."

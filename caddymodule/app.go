@@ -42,7 +42,7 @@ type App struct {
 	*lasting
 
 	sites  siteNames
-	warned sync.Map // warnings about rules, which sites that share a snippet repeat
+	linted sync.Map // sets of rules, which sites that share a snippet repeat
 
 	stop    func()
 	running sync.WaitGroup

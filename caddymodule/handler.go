@@ -1,6 +1,7 @@
 package caddymodule
 
 import (
+	"fmt"
 	"net/http"
 
 	"github.com/caddyserver/caddy/v2"
@@ -56,8 +57,8 @@ func (h *Handler) Provision(ctx caddy.Context) (err error) {
 		})
 	}
 
-	for _, w := range h.plan.Policy.Warnings(h.app.names.Catalog, h.Robots != nil) {
-		if _, repeated := h.app.warned.LoadOrStore(w.Rule.String()+w.Message, true); !repeated {
+	if _, repeated := h.app.linted.LoadOrStore(fmt.Sprint(h.plan.Policy.Rules(), h.Robots != nil), true); !repeated {
+		for _, w := range h.plan.Policy.Warnings(h.app.names.Catalog, h.Robots != nil) {
 			h.log.Warn("rule cannot do what it seems to", zap.Stringer("rule", w.Rule), zap.String("problem", w.Message))
 		}
 	}

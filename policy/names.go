@@ -43,7 +43,7 @@ func (n Names) ParseWho(words ...string) (Who, error) {
 				return Who{}, err
 			}
 		}
-		if t.namesCrawler() && (t.names(verify.Undeclared) || !slices.ContainsFunc(n.Catalog.All(), t.covers) && strings.Contains(word, "+")) {
+		if t.namesCrawler() && strings.Contains(word, "+") && (t.names(verify.Undeclared) || !slices.ContainsFunc(n.Catalog.All(), t.covers)) {
 			return Who{}, t.contradiction()
 		}
 	}

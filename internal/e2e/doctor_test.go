@@ -44,6 +44,8 @@ func TestDoctorThroughCaddy(t *testing.T) {
 		{"the gate with robots.txt", "crawlgate {\nrobots enforce\nblock unlisted\n}", 0, []string{"pass enforcement/enforced"}},
 		{"abort", "crawlgate {\nrespond abort\n}", 0, []string{"pass enforcement/enforced"}},
 		{"monitor mode", "crawlgate {\nmode monitor\n}", 0, []string{"pass enforcement/not_enforced"}},
+		{"challenge", "crawlgate {\nchallenge all\n}", 1, []string{"warn challenge/crawlgate"}},
+		{"challenge lifted", "crawlgate {\nallow 127.0.0.1 ::1\nchallenge all\n}", 0, []string{"pass enforcement/not_enforced"}},
 		{"noindex", "crawlgate\nheader X-Robots-Tag noindex", 1, []string{"fail noindex/header", "pass enforcement/enforced"}},
 		{"search blocked", "crawlgate {\nblock search\nrobots\n}", 1, []string{"fail robots/disallowed", "pass enforcement/enforced"}},
 	} {

@@ -1,0 +1,82 @@
+package gate
+
+import (
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/crawlgate/crawlgate/catalog"
+	"github.com/crawlgate/crawlgate/internal/testkit"
+	"github.com/crawlgate/crawlgate/policy"
+	"github.com/crawlgate/crawlgate/verify"
+)
+
+// pipeline returns a function that goes from a visitor's claim to the decision
+// of a default site, and fails unless the visitor is let in as that identity.
+func pipeline(t testing.TB, mirror string, who testkit.Visitor, want verify.Identity) func() {
+	v, err := verify.New(catalog.Builtin(), verify.Options{Mirror: mirror, NoDNS: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	v.Start()
+	t.Cleanup(v.Close)
+	v.Wait(t.Context())
+	ctx, plan, addr, u := t.Context(), &Plan{Policy: policy.New()}, netip.MustParseAddr(who.Addr), &url.URL{Path: "/blog/2026/a-post"}
+	return func() {
+		verdict := v.Identify(ctx, verify.Visit{UserAgent: who.UserAgent, Addr: addr})
+		if o := plan.Decide(policy.Visitor{Verdict: verdict, Addr: addr}, policy.NewTarget(http.MethodGet, u)); o.Action != Allow || verdict.Identity != want {
+			t.Fatal("the visitor was not let in as expected")
+		}
+	}
+}
+
+func TestNothingIsAllocated(t *testing.T) {
+	for who, identity := range map[testkit.Visitor]verify.Identity{testkit.Person: verify.Undeclared, testkit.Googlebot: verify.Verified} {
+		if n := testing.AllocsPerRun(100, pipeline(t, testkit.MirrorDir(t, testkit.Lists()), who, identity)); n != 0 {
+			t.Errorf("%v allocations for %s", n, who.UserAgent)
+		}
+	}
+}
+
+// BenchmarkAgainstRegexp sets claim, proof and decision against the one match
+// that the usual header_regexp recipe makes, in alternating slices of time.
+func BenchmarkAgainstRegexp(b *testing.B) {
+	table, err := os.ReadFile(testkit.Shared(b, "data/agents/ai-names.tsv"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	var names []string
+	for _, row := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
+		name, _, _ := strings.Cut(row, "\t")
+		names = append(names, regexp.QuoteMeta(name))
+	}
+	recipe, mirror := regexp.MustCompile(`\b(`+strings.Join(names, "|")+`)\b`), testkit.Shared(b, "data/mirror")
+	runs := []struct {
+		name  string
+		times int
+		run   func()
+		each  float64
+	}{
+		{name: "browser", times: 2000, run: pipeline(b, mirror, testkit.Person, verify.Undeclared)},
+		{name: "googlebot", times: 2000, run: pipeline(b, mirror, testkit.Googlebot.From("66.249.66.1"), verify.Verified)},
+		{name: "regexp", times: 10, run: func() { recipe.MatchString(testkit.Person.UserAgent) }},
+	}
+	for b.Loop() {
+		for i, r := range runs {
+			began := time.Now()
+			for range r.times {
+				r.run()
+			}
+			runs[i].each += float64(time.Since(began)) / float64(r.times)
+		}
+	}
+	for _, r := range runs {
+		b.ReportMetric(r.each/float64(b.N), "ns/"+r.name)
+	}
+	b.ReportMetric(runs[2].each/runs[0].each, "regexp/browser")
+}

@@ -20,7 +20,7 @@ func (c *Catalog) Claim(userAgent string) *Crawler {
 		if !found {
 			break
 		}
-		if start, crawler := c.index.match(ua, end); crawler != nil && !afterLike(ua, start) {
+		if start, crawler := c.index.match(ua, end, tail); crawler != nil && !afterLike(ua, start) {
 			return crawler
 		}
 		worthGuessing = worthGuessing || hintsAtBot(tail)

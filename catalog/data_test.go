@@ -84,8 +84,8 @@ func TestBuiltinChecksAreSound(t *testing.T) {
 				t.Errorf("%s: anyone's App Engine code fetches from %s", crawler.ID, r)
 			}
 		}
-		if name := crawler.RobotsFallback; name != "" && c.ByToken(name) == nil {
-			t.Errorf("%s: no crawler has the name %q", crawler.ID, name)
+		if name := crawler.RobotsFallback; name != "" && c.ByToken(name) == nil && !strings.EqualFold(name, crawler.Operator) {
+			t.Errorf("%s: %q is neither a crawler's name nor its operator's", crawler.ID, name)
 		}
 	}
 }

@@ -13,11 +13,15 @@ type index struct {
 	// tail that hints at a bot.
 	filter [1 << filterWidth / 64]uint64
 
+	// next has, for each tail, a bit for each byte that follows it in a token.
+	// That spares every browser a search for "Mozilla-…" and "Chrome-…".
+	next [1 << nextWidth]uint8
+
 	// tokens are kept by the hash of their first word, the longest first.
 	tokens map[uint64][]token
 }
 
-const filterWidth = 17
+const filterWidth, nextWidth = 17, 14
 
 type token struct {
 	text    string // in lower case
@@ -34,10 +38,23 @@ func tailOf(word string) (tail wordTail) {
 	return tail
 }
 
-func (t wordTail) bit() (slot uint32, mask uint64) {
+func (t wordTail) hash() uint32 {
 	const goldenRatio = 0x9e3779b1
-	bit := uint32(t) * goldenRatio >> (32 - filterWidth)
+	return uint32(t) * goldenRatio
+}
+
+func (t wordTail) bit() (slot uint32, mask uint64) {
+	bit := t.hash() >> (32 - filterWidth)
 	return bit / 64, 1 << (bit % 64)
+}
+
+// follower returns the place and bit in next for what follows the word that ends at end.
+func (t wordTail) follower(s string, end int) (slot uint32, mask uint8) {
+	slot = t.hash() >> (32 - nextWidth)
+	if end == len(s) {
+		return slot, 0xff
+	}
+	return slot, 1 << (s[end] % 8)
 }
 
 func (x *index) fill(byToken map[string]*Crawler) {
@@ -45,6 +62,8 @@ func (x *index) fill(byToken map[string]*Crawler) {
 	for text, crawler := range byToken {
 		end := wordEnd(text, 0)
 		x.admit(tailOf(text[:end]))
+		slot, mask := tailOf(text[:end]).follower(text, end)
+		x.next[slot] |= mask
 		_, hash := wordBefore(text, end)
 		x.tokens[hash] = append(x.tokens[hash], token{text, crawler})
 	}
@@ -88,7 +107,10 @@ func (x *index) nextCandidate(s string, from int) (end int, tail wordTail, found
 
 // match returns the start of the word that ends at end, and the crawler of the
 // longest token that stands there.
-func (x *index) match(s string, end int) (start int, _ *Crawler) {
+func (x *index) match(s string, end int, tail wordTail) (start int, _ *Crawler) {
+	if slot, mask := tail.follower(s, end); x.next[slot]&mask == 0 {
+		return 0, nil
+	}
 	start, hash := wordBefore(s, end)
 	s = s[start:]
 	for _, t := range x.tokens[hash] {

@@ -43,17 +43,27 @@ type Decision struct {
 type Policy struct {
 	rules []*Rule
 	own   int // how many of them are the site's
+	// forUndeclared leaves out the rules that cannot match most visitors: those
+	// who claim nothing and are not trapped.
+	forUndeclared []*Rule
 }
 
 // New returns the policy with the given rules. With none, it is the default one.
 func New(rules ...*Rule) *Policy {
-	return &Policy{rules: slices.Concat(rules, defaults), own: len(rules)}
+	p := &Policy{rules: slices.Concat(rules, defaults), own: len(rules)}
+	p.forUndeclared = slices.DeleteFunc(p.Rules(), func(r *Rule) bool {
+		return !slices.ContainsFunc(r.who.terms, func(t term) bool { return t.matchesClaim(&Visitor{}) })
+	})
+	return p
 }
 
 // Decide returns what the visitor gets at the target. It allocates nothing.
 func (p *Policy) Decide(v Visitor, t Target) Decision {
 	if t.open {
 		return Decision{Action: Allow, Rule: openRule}
+	}
+	if v.plain() && len(p.forUndeclared) == 1 {
+		return Decision{Action: Allow, Rule: p.forUndeclared[0]} // the last default
 	}
 	if t.dir == "" {
 		return p.decideAt(&v, t)
@@ -96,8 +106,11 @@ func (p *Policy) decide(v *Visitor, t Target) (rule *Rule, doubt Action) {
 	if v.Identity == verify.Unverified && p.own > 0 {
 		ceiling, doubt = p.decide(&Visitor{Addr: v.Addr, Trapped: v.Trapped}, t)
 	}
-	capped := false
-	for _, r := range p.rules {
+	rules, capped := p.rules, false
+	if v.plain() {
+		rules = p.forUndeclared
+	}
+	for _, r := range rules {
 		for i := range r.who.terms {
 			term := &r.who.terms[i]
 			if !term.matchesClaim(v) || !term.decides(r.action, v) {
@@ -135,13 +148,14 @@ func (p *Policy) Elsewhere(v Visitor) *Rule {
 }
 
 // RulesFor returns, in order, the rules that can decide for the visitor: at any
-// target, the first whose places match does. The last holds everywhere. For an
-// unverified visitor it leaves out the third safeguard.
+// target, the first whose places match does. The last holds everywhere. The
+// third safeguard may pass over a rule for an unverified visitor, so then only
+// a block ends the list early.
 func (p *Policy) RulesFor(v Visitor) []*Rule {
 	var rules []*Rule
 	for _, r := range p.rules {
 		if r.decidesFor(&v) {
-			if rules = append(rules, r); len(r.places) == 0 {
+			if rules = append(rules, r); len(r.places) == 0 && (r.action == Block || v.Identity != verify.Unverified) {
 				break
 			}
 		}

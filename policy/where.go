@@ -30,13 +30,26 @@ func NewTarget(method string, u *url.URL) Target {
 	if !strings.HasPrefix(p, "/") {
 		p = "/" + p
 	}
-	t := Target{path: foldWide(cleanPath(p)), query: u.RawQuery}
-	if t.path != "/" && (strings.HasSuffix(p, "/.") || strings.HasSuffix(p, "/..")) {
-		t.dir = t.path + "/"
+	t := Target{path: p, query: u.RawQuery}
+	if !plain(p) {
+		t.path = foldWide(cleanPath(p))
+		if t.path != "/" && (strings.HasSuffix(p, "/.") || strings.HasSuffix(p, "/..")) {
+			t.dir = t.path + "/"
+		}
 	}
-	t.open = (method == http.MethodGet || method == http.MethodHead) &&
-		u.RawQuery == "" && !u.ForceQuery && u.RawPath == "" && alwaysOpen(u.Path)
+	t.open = alwaysOpen(u.Path) && (method == http.MethodGet || method == http.MethodHead) &&
+		u.RawQuery == "" && !u.ForceQuery && u.RawPath == ""
 	return t
+}
+
+// plain reports whether a path needs neither cleaning nor folding, as most do not.
+func plain(p string) bool {
+	for i := 1; i < len(p); i++ {
+		if c := p[i]; c >= utf8.RuneSelf || p[i-1] == '/' && (c == '/' || c == '.') {
+			return false
+		}
+	}
+	return true
 }
 
 // AlwaysOpen reports whether the target is open to everyone, whatever the rules.
@@ -55,9 +68,6 @@ func alwaysOpen(p string) bool {
 
 // cleanPath cleans as Caddy does, keeping a final slash.
 func cleanPath(p string) string {
-	if !strings.Contains(p, "//") && !strings.Contains(p, "/.") {
-		return p
-	}
 	cleaned := path.Clean(p)
 	if cleaned != "/" && strings.HasSuffix(p, "/") {
 		cleaned += "/"

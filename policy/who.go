@@ -15,6 +15,10 @@ type Visitor struct {
 	Trapped bool
 }
 
+func (v *Visitor) plain() bool {
+	return v.Crawler == nil && v.Identity == verify.Undeclared && !v.Trapped
+}
+
 // Who is the <who> of a rule: it matches a visitor if any of its terms does.
 type Who struct{ terms []term }
 

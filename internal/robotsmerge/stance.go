@@ -101,7 +101,7 @@ type reader struct {
 }
 
 func (r *reader) stance(v policy.Visitor, withSignal bool) *stance {
-	rules := r.rulesFor(v)
+	rules := r.policy.RulesFor(v)
 	key := fmt.Sprint(rules, v.Identity)
 	for _, rule := range rules {
 		key += fmt.Sprint(v.Identity == verify.Unverified && r.trusts(rule, v))
@@ -118,15 +118,6 @@ func (r *reader) stance(v policy.Visitor, withSignal bool) *stance {
 		r.stances[content] = &s
 	}
 	return r.stances[content]
-}
-
-// rulesFor goes on past a rule that holds everywhere, because an unverified
-// claim may pass over it to one that names unverified.
-func (r *reader) rulesFor(v policy.Visitor) []*policy.Rule {
-	if v.Identity != verify.Unverified {
-		return r.policy.RulesFor(v)
-	}
-	return slices.DeleteFunc(r.policy.Rules(), func(rule *policy.Rule) bool { return policy.New(rule).RulesFor(v)[0] != rule })
 }
 
 func (r *reader) compile(v policy.Visitor, rules []*policy.Rule) *stance {

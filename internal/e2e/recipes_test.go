@@ -73,7 +73,7 @@ var recipes = map[string]func(*testing.T, *testkit.Caddy){
 		}
 	},
 	"Subscribers' pages for search engines": func(t *testing.T, c *testkit.Caddy) {
-		cache := testkit.StartCachingNginx(t, c.URL)
+		cache := testkit.StartNginx(t, "proxy_pass "+c.URL+"; proxy_cache pages; add_header X-Cache $upstream_cache_status always;", "proxy_cache_path cache keys_zone=pages:1m;")
 		expect := func(v testkit.Visitor, cookie, path string, status int, fromCache string) {
 			t.Helper()
 			resp := testkit.Send(t, testkit.Request{Visitor: v, URL: cache + path, Header: http.Header{"Cookie": {cookie}}})

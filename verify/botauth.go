@@ -24,7 +24,6 @@ const (
 // botAuth applies the rules of Web Bot Auth to the signatures of one request.
 type botAuth struct {
 	request  *http.Request
-	signers  map[string]*signer
 	now      time.Time
 	deadline time.Time // for all waiting together
 	tries    int
@@ -32,7 +31,7 @@ type botAuth struct {
 
 func (v *Verifier) botAuth(r *http.Request) *botAuth {
 	now := time.Now()
-	return &botAuth{request: r, signers: v.signers, now: now, deadline: now.Add(v.opts.DNSTimeout)}
+	return &botAuth{request: r, now: now, deadline: now.Add(v.opts.DNSTimeout)}
 }
 
 // check returns nil if s, which covers a, proves that a sent the request. Soft
@@ -54,14 +53,14 @@ func (b *botAuth) check(ctx context.Context, s *httpsig.Signature, a agent) (sof
 	}
 	held := keys.Current()
 	stale, err := b.withKeys(s, keys.Source(), held)
-	if stale == notStale {
+	if !stale {
 		return false, err
 	}
 	current := a.signer.refresh(ctx, b.deadline)
 	if latest := keys.Current(); latest != held {
 		stale, err = b.withKeys(s, keys.Source(), latest)
 	}
-	return stale == likelyStale && !current, err
+	return stale && !current, err
 }
 
 // admissible returns why no key could make s count.
@@ -89,46 +88,21 @@ func (b *botAuth) admissible(s *httpsig.Signature) error {
 	return nil
 }
 
-// staleness is how far a failure may be the fault of our copy of the keys.
-type staleness uint8
-
-const (
-	notStale    staleness = iota
-	maybeStale            // worth a refresh, but the failure stands without one
-	likelyStale           // only a refresh can tell
-)
-
-func (b *botAuth) withKeys(s *httpsig.Signature, from remote.Source, keys *remote.Copy[httpsig.KeySet]) (staleness, error) {
+// withKeys verifies s with a copy of the keys. Stale is set if it fails in a way
+// that a newer copy might mend.
+func (b *botAuth) withKeys(s *httpsig.Signature, from remote.Source, keys *remote.Copy[httpsig.KeySet]) (stale bool, err error) {
 	key := keys.Content.Find(s.KeyID)
 	switch {
-	case key == nil && keys.Content != nil && keys.Err == nil && b.isKnownKey(s.KeyID):
-		return maybeStale, fmt.Errorf("its key %q is another signer's, and not in %s", s.KeyID, from)
 	case key == nil:
-		return likelyStale, missingKey(s.KeyID, from, keys)
+		return true, missingKey(s.KeyID, from, keys)
 	case key.NotBefore.After(b.now.Add(clockSkew)):
-		return notStale, fmt.Errorf("its key is not valid until %s", stamp(key.NotBefore))
+		return false, fmt.Errorf("its key is not valid until %s", stamp(key.NotBefore))
 	case !key.Expires.IsZero() && key.Expires.Before(b.now):
-		err := fmt.Errorf("its key expired at %s", stamp(key.Expires))
-		if keys.Confirmed.Before(key.Expires) { // some signers keep moving the date
-			return likelyStale, err
-		}
-		return maybeStale, err
+		return true, fmt.Errorf("its key expired at %s", stamp(key.Expires)) // some signers keep moving the date
 	}
-	err := s.Verify(b.request, key)
-	if errors.Is(err, httpsig.ErrMismatch) && key.Thumbprint != s.KeyID {
-		return maybeStale, err // a kid, unlike a thumbprint, can pass to a new key
-	}
-	return notStale, err
-}
-
-// isKnownKey reports whether any directory has a key with that thumbprint.
-func (b *botAuth) isKnownKey(id string) bool {
-	for _, s := range b.signers {
-		if key := s.keys.Current().Content.Find(id); key != nil && key.Thumbprint == id {
-			return true
-		}
-	}
-	return false
+	err = s.Verify(b.request, key)
+	// A kid, unlike a thumbprint, can pass to a new key.
+	return errors.Is(err, httpsig.ErrMismatch) && key.Thumbprint != s.KeyID, err
 }
 
 func missingKey(id string, from remote.Source, keys *remote.Copy[httpsig.KeySet]) error {

@@ -46,7 +46,7 @@ func TestSignatureKeysRotate(t *testing.T) {
 	}
 	requests.Wait()
 	site.expectFetches(2)
-	site.expect(signingSoft, signingWith(signingChatGPT))
+	site.expect(signingBad, signingWith(signingChatGPT))
 }
 
 func TestSignatureKeyRotatesUnderOneKid(t *testing.T) {
@@ -72,7 +72,7 @@ func TestSignatureUnknownKeysCauseOneRefresh(t *testing.T) {
 	input := h.Get("Signature-Input")
 	for i := 0; i < 10_000 && !t.Failed(); i++ {
 		h.Set("Signature-Input", strings.Replace(input, "ID", fmt.Sprint(i), 1))
-		site.expect(signingSoft, h)
+		site.expect(signingBad, h)
 	}
 	site.expectFetches(2)
 	site.expect(signingGood, signingWith(signingChatGPT))

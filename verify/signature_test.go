@@ -189,7 +189,7 @@ func TestSignatureFailsWithItsKey(t *testing.T) {
 		"the key is for ed25519": signingAs(signingChatGPT, func(s *sigtest.Signature) { s.Alg = "rsa-pss-sha512" }).Header(),
 		"key expired":            signingWith("old"),
 		"key is not valid until": signingWith("early"),
-		"another signer's":       signingWith(signingGoogle),
+		"has no key with":        signingWith(signingGoogle),
 	} {
 		for range 3 { // also once no refresh is to be had
 			site.expect(signingBad, h)

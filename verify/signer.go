@@ -84,14 +84,13 @@ func (s *signer) pick(claimed *catalog.Crawler) *catalog.Crawler {
 	return s.crawlers[max(nameless, 0)]
 }
 
-// refresh fetches the keys, if the rate allows, and reports whether they are
-// now as their source has them.
+// refresh fetches the keys, unless requests have had that done lately, and
+// reports whether the directory has had its say.
 func (s *signer) refresh(ctx context.Context, deadline time.Time) bool {
-	asked := time.Now()
-	if done := s.keys.Hurry(hurryKeysEvery); done != nil {
-		await(ctx, done, deadline)
+	if done := s.keys.Hurry(hurryKeysEvery); done != nil && !await(ctx, done, deadline) {
+		return false
 	}
-	return !s.keys.Current().Confirmed.Before(asked)
+	return s.keys.Current().Err == nil
 }
 
 // await reports whether done was closed in time.

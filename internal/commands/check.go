@@ -16,7 +16,7 @@ import (
 
 	"github.com/crawlgate/crawlgate/internal/clientaddr"
 	"github.com/crawlgate/crawlgate/internal/config"
-	gatepkg "github.com/crawlgate/crawlgate/internal/gate"
+	"github.com/crawlgate/crawlgate/internal/gate"
 	"github.com/crawlgate/crawlgate/internal/ipaddr"
 	"github.com/crawlgate/crawlgate/policy"
 	"github.com/crawlgate/crawlgate/verify"
@@ -39,7 +39,7 @@ type checkResult struct {
 	Identity  verify.Identity `json:"identity"`
 	Reason    verify.Reason   `json:"reason"`
 	Soft      bool            `json:"soft"`
-	Action    gatepkg.Action  `json:"action"`
+	Action    gate.Action     `json:"action"`
 	Rule      string          `json:"rule"`
 	ClientIP  netip.Addr      `json:"client_ip"`
 	PTR       string          `json:"ptr"`
@@ -57,7 +57,7 @@ type checkResult struct {
 	Signatures []verify.SignatureCheck `json:"signatures,omitempty"`
 
 	verdict verify.Verdict
-	outcome gatepkg.Outcome
+	outcome gate.Outcome
 	// robots is set if the site's robots.txt, which a check cannot see, may yet refuse.
 	robots bool
 }
@@ -93,7 +93,7 @@ outside monitor mode.`,
 		default:
 			err = result.print(cmd.OutOrStdout())
 		}
-		if err == nil && result.Action != gatepkg.Allow {
+		if err == nil && result.Action != gate.Allow {
 			return errFinding
 		}
 		return err
@@ -162,18 +162,18 @@ func (s *setup) judge(v policy.Visitor, r *http.Request) *checkResult {
 	target := policy.NewTarget(r.Method, r.URL)
 	o := s.plan.Decide(v, target)
 	if s.ungated {
-		o = gatepkg.Outcome{Action: gatepkg.Allow, Rule: errNoGate.Error()}
+		o = gate.Outcome{Action: gate.Allow, Rule: errNoGate.Error()}
 	}
 	result := &checkResult{
 		Identity: v.Identity, Reason: v.Reason, Soft: v.Soft, Action: o.Action, Rule: o.Rule, ClientIP: v.Addr, PTR: v.PTR,
 		UserAgent: r.UserAgent(), Host: r.Host, Method: r.Method, Path: r.URL.Path, Status: o.Status,
 		Monitor: s.site.Mode == config.Monitor, verdict: v.Verdict, outcome: o,
 	}
-	if o.Action == gatepkg.Allow {
+	if o.Action == gate.Allow {
 		result.Status = http.StatusOK
 		result.robots = s.site.Robots != nil && s.site.Robots.Enforce && v.Crawler != nil && !target.AlwaysOpen()
 	}
-	if o.Action == gatepkg.Allow || o.Action == gatepkg.Challenge {
+	if o.Action == gate.Allow || o.Action == gate.Challenge {
 		for _, l := range s.plan.Limits {
 			if l.Matches(v, target) {
 				result.Limits = append(result.Limits, l.Text)

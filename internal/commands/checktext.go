@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	gatepkg "github.com/crawlgate/crawlgate/internal/gate"
+	"github.com/crawlgate/crawlgate/internal/gate"
 	"github.com/crawlgate/crawlgate/internal/termtext"
 	"github.com/crawlgate/crawlgate/verify"
 )
@@ -54,7 +54,7 @@ func (r *checkResult) print(w io.Writer) error {
 	if r.robots {
 		step("", "unless the site's robots.txt disallows it: see caddy crawlgate robots")
 	}
-	if r.Monitor && r.Action != gatepkg.Allow {
+	if r.Monitor && r.Action != gate.Allow {
 		step("", "but the gate is in monitor mode, so it logs this and lets the request in")
 	}
 	_, err := io.WriteString(w, b.String())
@@ -87,19 +87,19 @@ func describeList(l verify.SourceStatus) string {
 
 func (r *checkResult) answer() string {
 	switch o := r.outcome; {
-	case r.Reason == verify.AddressOnly && o.Action == gatepkg.Block:
+	case r.Reason == verify.AddressOnly && o.Action == gate.Block:
 		return fmt.Sprintf("block, %d, as %s", o.Status, r.Crawler)
-	case o.Action == gatepkg.Allow && o.Private:
+	case o.Action == gate.Allow && o.Private:
 		return "allow: the site answers, and the response is made private"
-	case o.Action == gatepkg.Allow:
+	case o.Action == gate.Allow:
 		return "allow: the site answers"
 	case o.RetryAfter > 0:
 		return fmt.Sprintf("%s, %d with Retry-After, because a check could not finish", o.Action, o.Status)
-	case o.Action == gatepkg.Challenge:
+	case o.Action == gate.Challenge:
 		return fmt.Sprintf("challenge, %d, unless the visitor has a pass", o.Status)
-	case o.Action == gatepkg.Trap && !gatepkg.Markable(r.verdict):
+	case o.Action == gate.Trap && !gate.Markable(r.verdict):
 		return fmt.Sprintf("trap, %d; a crawler that is or may be real is not marked", o.Status)
-	case o.Action == gatepkg.Trap:
+	case o.Action == gate.Trap:
 		return fmt.Sprintf("trap, %d, and the address is trapped for %v", o.Status, o.MarkFor)
 	case o.Status == 0:
 		return "block: the connection is closed"

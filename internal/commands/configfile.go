@@ -47,8 +47,8 @@ type route struct {
 	Handle []json.RawMessage
 }
 
-// gate is one crawlgate handler, and the routes that lead to it.
-type gate struct {
+// placedGate is one crawlgate handler, and the routes that lead to it.
+type placedGate struct {
 	site   config.Site
 	routes []route
 }
@@ -77,7 +77,7 @@ func readConfig(name, adapterName string) (file configFile, err error) {
 // gateFor returns the first gate that a request to the host and path would
 // meet. Either may be empty. Other matchers are taken to match.
 func (f configFile) gateFor(host, path string) (config.Site, error) {
-	var gates []gate
+	var gates []placedGate
 	for _, name := range slices.Sorted(maps.Keys(f.Apps.HTTP.Servers)) {
 		s := f.Apps.HTTP.Servers[name]
 		if err := s.collect(s.Routes, nil, &gates); err != nil {
@@ -94,25 +94,25 @@ func (f configFile) gateFor(host, path string) (config.Site, error) {
 	hosts = slices.Compact(slices.Sorted(slices.Values(hosts)))
 
 	if host != "" {
-		if gates = slices.DeleteFunc(gates, func(g gate) bool { return !g.reachedBy(host, "") }); len(gates) == 0 {
+		if gates = slices.DeleteFunc(gates, func(g placedGate) bool { return !g.reachedBy(host, "") }); len(gates) == 0 {
 			return config.Site{}, suggest.Unknown("host with a gate", host, hosts)
 		}
-	} else if slices.ContainsFunc(gates, func(g gate) bool {
+	} else if slices.ContainsFunc(gates, func(g placedGate) bool {
 		return !slices.Equal(g.hosts(), gates[0].hosts()) && !reflect.DeepEqual(g.site, gates[0].site)
 	}) {
 		return config.Site{}, fmt.Errorf("the sites have different policies; pick one with --host: %s", strings.Join(hosts, ", "))
 	}
 	if path == "" { // the gate for the whole site, if there is one
-		return gates[max(0, slices.IndexFunc(gates, func(g gate) bool { return g.reachedBy("", "/") }))].site, nil
+		return gates[max(0, slices.IndexFunc(gates, func(g placedGate) bool { return g.reachedBy("", "/") }))].site, nil
 	}
-	i := slices.IndexFunc(gates, func(g gate) bool { return g.reachedBy("", path) })
+	i := slices.IndexFunc(gates, func(g placedGate) bool { return g.reachedBy("", path) })
 	if i < 0 {
 		return config.Site{}, errNoGate
 	}
 	return gates[i].site, nil
 }
 
-func (s server) collect(routes, above []route, gates *[]gate) error {
+func (s server) collect(routes, above []route, gates *[]placedGate) error {
 	const maxDepth = 64 // named routes can invoke each other
 	if len(above) > maxDepth {
 		return fmt.Errorf("routes are nested more than %d deep", maxDepth)
@@ -133,7 +133,7 @@ func (s server) collect(routes, above []route, gates *[]gate) error {
 				if err := caddy.StrictUnmarshalJSON(raw, &h); err != nil {
 					return err
 				}
-				*gates = append(*gates, gate{h.Site, here})
+				*gates = append(*gates, placedGate{h.Site, here})
 				continue
 			}
 			if err := json.Unmarshal(raw, &h); err != nil {
@@ -150,7 +150,7 @@ func (s server) collect(routes, above []route, gates *[]gate) error {
 	return nil
 }
 
-func (g gate) hosts() (hosts []string) {
+func (g placedGate) hosts() (hosts []string) {
 	for _, r := range g.routes {
 		for _, m := range r.Match {
 			hosts = append(hosts, m.Host...)
@@ -160,7 +160,7 @@ func (g gate) hosts() (hosts []string) {
 }
 
 // reachedBy asks Caddy's own matchers. An empty host or path matches any.
-func (g gate) reachedBy(host, path string) bool {
+func (g placedGate) reachedBy(host, path string) bool {
 	req := caddyhttp.PrepareRequest(&http.Request{Host: host, URL: &url.URL{Path: path}}, caddy.NewReplacer(), nil, nil)
 	for _, r := range g.routes {
 		reached := len(r.Match) == 0

@@ -158,24 +158,17 @@ func (f *reportFlags) loadGate(ctx context.Context, o *report.Options) (stop fun
 	if err != nil {
 		return nil, err
 	}
-	var file configFile
 	o.Rules = report.Rules{Source: "the built-in policy", Plan: s.plan}
 	if f.config != "" {
-		if file, err = readConfig(f.config, f.adapter); err != nil {
-			return nil, err
-		}
-		o.Rules.Source, o.Rules.Untried = "the policy in "+shownName(f.config, true), untried(file, s.site, f.host)
+		o.Rules.Source, o.Rules.Untried = "the policy in "+shownName(f.config, true), untried(s.file, s.site, f.host)
 	}
 	stop = s.start(ctx)
 
 	// The report settles all that it can by the lists, with a twin that shares
 	// them, and sends the rest to DNS at its own pace.
-	twin, err := file.Apps.Crawlgate.VerifyOptions()
-	if err == nil {
-		twin.Mirror, twin.NoDNS, twin.Previous = cmp.Or(f.mirror, twin.Mirror), true, s.verifier
-		o.Lists, err = verify.New(s.names.Catalog, twin)
-	}
-	if err != nil {
+	twin := s.options
+	twin.NoDNS, twin.Previous = true, s.verifier
+	if o.Lists, err = verify.New(s.names.Catalog, twin); err != nil {
 		stop()
 		return nil, err
 	}
@@ -195,11 +188,11 @@ func untried(file configFile, site config.Site, host string) (parts []string) {
 	if site.Robots != nil && site.Robots.Enforce {
 		parts = append(parts, "robots enforce")
 	}
-	var gates []gate
+	var gates []placedGate
 	for _, server := range file.Apps.HTTP.Servers {
 		_ = server.collect(server.Routes, nil, &gates) // load has been through them
 	}
-	if slices.ContainsFunc(gates, func(g gate) bool { return g.reachedBy(host, "") && !g.reachedBy(host, "/crawlgate/any") }) {
+	if slices.ContainsFunc(gates, func(g placedGate) bool { return g.reachedBy(host, "") && !g.reachedBy(host, "/crawlgate/any") }) {
 		parts = append(parts, "the paths that a gate is confined to (one gate's rules stand for the whole site)")
 	}
 	return parts

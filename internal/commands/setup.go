@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/crawlgate/crawlgate/internal/config"
-	gatepkg "github.com/crawlgate/crawlgate/internal/gate"
+	"github.com/crawlgate/crawlgate/internal/gate"
 	"github.com/crawlgate/crawlgate/policy"
 	"github.com/crawlgate/crawlgate/verify"
 )
@@ -42,30 +42,31 @@ func (f *setupFlags) addProof(cmd *cobra.Command) {
 // setup is a gate's parts, outside a server.
 type setup struct {
 	names policy.Names // has the catalog
+	file  configFile
 	site  config.Site
-	plan  *gatepkg.Plan // has the policy
+	plan  *gate.Plan // has the policy
 	// ungated is set if the config has no gate before the path that was given.
 	ungated bool
+	options verify.Options
 	// verifier knows no list until start is called.
 	verifier *verify.Verifier
 }
 
 // load reads the config. It uses no network.
 func (f *setupFlags) load() (*setup, error) {
-	var file configFile
 	s := new(setup)
 	if f.config != "" {
 		var err error
-		if file, err = readConfig(f.config, f.adapter); err != nil {
+		if s.file, err = readConfig(f.config, f.adapter); err != nil {
 			return nil, err
 		}
-		if s.site, err = file.gateFor(f.host, f.path); errors.Is(err, errNoGate) {
+		if s.site, err = s.file.gateFor(f.host, f.path); errors.Is(err, errNoGate) {
 			s.ungated = true
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", f.config, err)
 		}
 	}
-	global := file.Apps.Crawlgate
+	global := s.file.Apps.Crawlgate
 	global.Mirror = cmp.Or(f.mirror, global.Mirror)
 	if len(f.resolvers) > 0 {
 		global.Resolvers = f.resolvers
@@ -79,8 +80,9 @@ func (f *setupFlags) load() (*setup, error) {
 		return nil, err
 	}
 	if opts.NoDNS = f.noDNS; opts.Mirror == "" {
-		opts.Storage = file.storage()
+		opts.Storage = s.file.storage()
 	}
+	s.options = opts
 	if s.verifier, err = verify.New(crawlers, opts); err != nil {
 		return nil, err
 	}

@@ -3,12 +3,10 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/crawlgate/crawlgate/internal/ipaddr"
 	"github.com/crawlgate/crawlgate/internal/report/human"
 	"github.com/crawlgate/crawlgate/internal/termtext"
 )
@@ -96,26 +94,6 @@ func (o *output) url(s string) string {
 		s = parameterValue.ReplaceAllString(s, "=…")
 	}
 	return o.text(s)
-}
-
-var addressLike = regexp.MustCompile(`(?:[0-9a-fA-F]{0,4}:){2,7}(?:\d+(?:\.\d+){3}|[0-9a-fA-F]{0,4})|(?:[A-Za-z]/)?\d+(?:\.\d+){3}`)
-
-// maskAddresses widens every address in s. In a User-Agent, Chrome/141.0.0.0 is none.
-func maskAddresses(s string, versions bool) string {
-	return addressLike.ReplaceAllStringFunc(s, func(match string) string {
-		before := match[:strings.IndexByte(match, '/')+1]
-		if before != "" && versions {
-			return match
-		}
-		if match[0] == ':' && match[1] != ':' {
-			before = ":"
-		}
-		addr, err := netip.ParseAddr(match[len(before):])
-		if err != nil {
-			return match
-		}
-		return before + ipaddr.Network(ipaddr.Plain(addr)).String()
-	})
 }
 
 // dated returns ", 2 to 5 Mar", or nothing for a log without times.

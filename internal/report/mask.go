@@ -1,0 +1,65 @@
+package report
+
+import (
+	"net/netip"
+	"regexp"
+	"strings"
+
+	"github.com/crawlgate/crawlgate/internal/ipaddr"
+)
+
+const dotted = `\d+(?:\.\d+){3}`
+
+var (
+	// An escape is matched by itself, so that its digits start no address.
+	addressLike = regexp.MustCompile(`(?i)(?:[0-9a-f]{0,4}(?::|%3a)){2,}(?:` + dotted + `|[0-9a-f]{0,4})|%[0-9a-f]{2}|` + dotted)
+	dottedLike  = regexp.MustCompile(dotted)
+	// Providers name a host after its address, in either order: 203-0-113-9.dsl.example.net.
+	addressInName = regexp.MustCompile(`(?i)\d+(?:-\d+){3,}([a-z0-9-]*(?:\.[a-z][a-z0-9-]*){2})`)
+
+	plainColons = strings.NewReplacer("%3A", ":", "%3a", ":")
+	globalIPv6  = netip.MustParsePrefix("2000::/3")
+)
+
+// maskAddresses widens every address in s. In a User-Agent, Chrome/141.0.0.0 is none.
+func maskAddresses(s string, versions bool) string {
+	var masked strings.Builder
+	done := 0
+	for _, at := range addressLike.FindAllStringIndex(s, -1) {
+		match := s[at[0]:at[1]]
+		if network, ok := maskIPv6(plainColons.Replace(match)); ok {
+			match = network
+		} else if !versions || !endsInProduct(s[:at[0]]) {
+			match = dottedLike.ReplaceAllStringFunc(match, maskIPv4)
+		}
+		masked.WriteString(s[done:at[0]] + match)
+		done = at[1]
+	}
+	return addressInName.ReplaceAllString(masked.String()+s[done:], "…$1")
+}
+
+// endsInProduct tells "Chrome/" from the end of a path or URL.
+func endsInProduct(s string) bool {
+	name, rest, slash := strings.Cut(s[strings.LastIndexAny(s, " (;")+1:], "/")
+	return slash && name != "" && rest == ""
+}
+
+func maskIPv4(s string) string {
+	if addr, err := netip.ParseAddr(s); err == nil {
+		return ipaddr.Network(addr).String()
+	}
+	return s
+}
+
+// maskIPv6 finds the address among groups that may have a word before them and
+// a port behind. What no visitor can have, as in Net::FTP, is no address.
+func maskIPv6(groups string) (masked string, ok bool) {
+	for rest, more := groups, true; more; _, rest, more = strings.Cut(rest, ":") {
+		for _, text := range []string{rest, rest[:max(strings.LastIndexByte(rest, ':'), 0)]} {
+			if addr, err := netip.ParseAddr(text); err == nil && addr.Is6() && (globalIPv6.Contains(addr) || addr.Is4In6() || addr.IsPrivate() || addr.IsLinkLocalUnicast()) {
+				return groups[:len(groups)-len(rest)] + ipaddr.Network(ipaddr.Plain(addr)).String(), true
+			}
+		}
+	}
+	return "", false
+}

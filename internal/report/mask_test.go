@@ -1,0 +1,27 @@
+package report
+
+import "testing"
+
+func TestMaskAddresses(t *testing.T) {
+	for text, want := range map[string]string{
+		"/a%20203.0.113.9":               "/a%20203.0.113.0/24",
+		"/a%3A203.0.113.9":               "/a%3A203.0.113.0/24",
+		"at 12:00:203.0.113.9":           "at 12:00:203.0.113.0/24",
+		"203.0.113.9:8080":               "203.0.113.0/24:8080",
+		"::ffff:203.0.113.9":             "203.0.113.0/24",
+		"bash /dev/tcp/203.0.113.9/80":   "bash /dev/tcp/203.0.113.0/24/80",
+		"(+http://x.test/203.0.113.9)":   "(+http://x.test/203.0.113.0/24)",
+		"ip:2001:db8:1:2:3:4:5:6":        "ip:2001:db8:1::/48",
+		"source:2001:db8:1:2:3:4:5:6:80": "source:2001:db8:1::/48",
+		"/%222001%3Adb8%3A1%3a2%3A%3A9":  "/%222001:db8:1::/48",
+		"fe80::1:2":                      "fe80::/48",
+		"host-203-0-113-9.dsl.test":      "host-….dsl.test",
+		"9-113-0-203-static.dsl.test":    "…-static.dsl.test",
+	} {
+		expect(t, text, maskAddresses(text, true), want)
+	}
+	for _, text := range []string{browser, "(Foo/1.2.3.4; Bar/5.6.7.8)", "/doc/Net::FTP", "/Cache::add", "/at/12:30:00", "/a%3Ab", "/size-10-20-30-40.html"} {
+		expect(t, "no address", maskAddresses(text, true), text)
+	}
+	expect(t, "a path has no versions", maskAddresses("ip/203.0.113.9", false), "ip/203.0.113.0/24")
+}

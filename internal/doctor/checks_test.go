@@ -186,6 +186,8 @@ func TestSitemap(t *testing.T) {
 		on("another host", "warn sitemap/other_host", "", is(urlset("http://staging.example.com/"))),
 		on("without the page", "warn sitemap/page_not_listed", "", is(urlset(home+"about"))),
 		on("with disallowed URLs", "warn sitemap/lists_disallowed", "/admin/users", is(urlset(home, home+"admin/users"))),
+		on("on a host that the rules are not for", "pass sitemap/ok", "this page among them",
+			at(home+"robots.txt", text("User-agent: *\nDisallow: /*.xml\nSitemap: https://cdn.example.com/sitemap.xml"))),
 		on("itself disallowed", "warn sitemap/disallowed", "", robotsTxt("User-agent: *\nDisallow: /*.xml")),
 	)
 }

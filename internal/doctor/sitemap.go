@@ -147,7 +147,8 @@ func (s *survey) take(u *url.URL, res *response) {
 	case err != nil:
 		s.faults = append(s.faults, fail("unreadable", name+" cannot be read: "+shorten(err.Error())+".",
 			"Open it and look at that place. It must be well-formed XML, with & written as &amp;, or a list of URLs.")...)
-	case len(s.rules.disallows(u)) > 0 && len(s.rules.disallows(s.page.url)) == 0:
+	// A robots.txt speaks for its own origin alone.
+	case origin(u) == origin(s.page.url) && len(s.rules.disallows(u)) > 0 && len(s.rules.disallows(s.page.url)) == 0:
 		s.faults = append(s.faults, warn("disallowed", name+" is disallowed by robots.txt, so it is not fetched.", "Allow it in robots.txt.")...)
 	}
 }

@@ -143,7 +143,7 @@ func (t *coverageTally) finish(r *Report, out *output) {
 	}
 	c.NeverCrawled = c.Pages - c.Crawled
 	for line := range bytes.Lines(t.pages.text) {
-		if len(c.Orphans) == out.top {
+		if len(c.Orphans) == out.top || t.requests == 0 { // without a crawl, no page stands out
 			break
 		}
 		if page := string(line[:len(line)-1]); !t.pages.crawled[sketch.Text(page)] {
@@ -154,7 +154,7 @@ func (t *coverageTally) finish(r *Report, out *output) {
 	if !t.distinct.Exact() {
 		out.approximate("sitemap.not_in_sitemap", "The number of pages outside the sitemap is an estimate, usually within 2%.")
 	}
-	if t.pages.unnamed && int64(len(c.Orphans)) < min(c.NeverCrawled, int64(out.top)) {
+	if t.pages.unnamed && t.requests > 0 && int64(len(c.Orphans)) < min(c.NeverCrawled, int64(out.top)) {
 		out.approximate("sitemap.never_crawled_pages", "Only pages in the first 16 MiB of the sitemaps' paths can be named; all are counted.")
 	}
 

@@ -95,19 +95,29 @@ func (t *robotsTally) finish(r *Report, out *output) {
 	rank(r.Robots.Ignoring, func(row Trespasser) int64 { return row.Disallowed })
 
 	var names []string
-	var total int64
+	var total, proven int64
 	for _, row := range r.Robots.Ignoring {
 		if !row.Exempt {
 			names, total = append(names, fmt.Sprintf("%s (%s, %s)", row.Crawler, row.Identity, human.Number(row.Disallowed))), total+row.Disallowed
+			if row.Identity == verify.Verified {
+				proven += row.Disallowed
+			}
 		}
 	}
 	if total == 0 {
-		out.find(Note, "robots_obeyed", "No crawler that robots.txt binds fetched what it disallows.", "")
+		out.find(Note, "robots_obeyed", "No crawler that robots.txt binds fetched what it disallows.", "Requests that fail their crawler's check are left out.")
 		return
 	}
 	detail := "They are " + human.List(names, 3) + ". A rule that is newer than the request is no fault of theirs."
+	if proven < total {
+		detail += " An unverified name may have been borrowed."
+	}
 	if len(r.Hosts) > 1 {
 		detail += " The log has several hosts, and the file was applied to all: pick one with --host."
 	}
-	out.find(Warning, "robots_ignored", fmt.Sprintf("Crawlers made %s for what robots.txt disallows.", human.Count(total, "request")), detail)
+	level, text := Warning, "Crawlers made %s for what robots.txt disallows."
+	if r.Blind() && proven == 0 {
+		level, text = Note, "Visitors under crawlers' names made %s for what robots.txt disallows, but the log cannot tell who they were."
+	}
+	out.find(level, "robots_ignored", fmt.Sprintf(text, human.Count(total, "request")), detail)
 }

@@ -120,6 +120,18 @@ func TestSitemapCoverage(t *testing.T) {
 	expect(t, "an index cannot leave its folder", finding(r, "sitemap_unread").Level, "warning")
 }
 
+func TestALogBehindAProxyAccusesNoCrawlerAndNoPage(t *testing.T) {
+	o := options(t)
+	o.Robots, o.Sitemap = robots.Parse([]byte("User-agent: *\nDisallow: /private")), new(Pages)
+	pages := write(t, filepath.Join(t.TempDir(), "pages.txt"), "https://example.com/")
+	if err := o.Sitemap.Add(pages, SitemapOpener(t.Context(), pages)); err != nil {
+		t.Fatal(err)
+	}
+	r := reportOn(t, o, hit{addr: edge, agent: googlebot, url: "/private"}, hit{addr: edge, agent: googlebot})
+	expect(t, "proxied, and the level of robots_ignored", []any{r.Proxied, finding(r, "robots_ignored").Level}, "[true note]")
+	expect(t, "orphans", []any{r.Sitemap.Orphans, finding(r, "sitemap_no_crawl").Level}, "[[] warning]")
+}
+
 func TestAFetchedIndexStaysOnItsSite(t *testing.T) {
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the other site was asked") }))
 	defer other.Close()

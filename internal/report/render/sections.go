@@ -165,14 +165,14 @@ func coverage(r *report.Report) section {
 	if c == nil {
 		return section{}
 	}
-	orphans := table{Caption: "Never crawled: the likely orphans (" + human.Number(c.NeverCrawled) + ")", Heads: []string{"Page"}}
+	orphans := table{Caption: "Never crawled in this log (" + human.Number(c.NeverCrawled) + ")", Heads: []string{"Page"}}
 	for _, page := range c.Orphans {
 		orphans.add(code(page))
 	}
 	s := section{ID: "sitemap", Title: "The sitemap and the crawl",
 		Intro:  fmt.Sprintf("Verified search crawlers fetched %s of the sitemap's %s, and %s that it lacks.", human.Number(c.Crawled), human.Count(c.Pages, "page"), human.Count(c.Outside, "page")),
 		Tables: []table{orphans, counts("Crawled, not in the sitemap ("+human.Number(c.Outside)+")", "Page", c.OutsidePages)}}
-	if int64(len(c.Orphans)) < c.NeverCrawled || int64(len(c.OutsidePages)) < c.Outside {
+	if len(c.Orphans) > 0 && int64(len(c.Orphans)) < c.NeverCrawled || int64(len(c.OutsidePages)) < c.Outside {
 		s.Notes = []string{"The lists show the first few; --top makes them longer."}
 	}
 	return s

@@ -15,7 +15,9 @@ import (
 const (
 	textWidth  = 100
 	sparkWidth = 16
-	widest     = 40 // a longer cell runs over, and widens no column
+	// A longer cell runs over, and widens no column.
+	widestCode  = 40
+	widestWords = 72
 )
 
 // Text writes the report for a terminal. Top is the length of its lists; the
@@ -97,7 +99,7 @@ func writeTable(w io.Writer, t table) {
 	}
 	for _, line := range lines {
 		for i, text := range line {
-			if n := utf8.RuneCountInString(text); n <= widest {
+			if n := utf8.RuneCountInString(text); n <= widestCode || n <= widestWords && rows[0][i].Kind != codeKind {
 				widths[i] = max(widths[i], n)
 			}
 		}

@@ -38,6 +38,7 @@ type App struct {
 	redis    *fleet.Redis // nil unless asked for
 	storage  storage.Storage
 	log      *zap.Logger
+	ctx      caddy.Context
 	needs    needs
 	*lasting
 
@@ -90,7 +91,7 @@ func (a *App) Provision(ctx caddy.Context) error {
 	if err != nil {
 		return err
 	}
-	a.storage, a.log = ctx.Storage(), ctx.Logger()
+	a.ctx, a.storage, a.log = ctx, ctx.Storage(), ctx.Logger()
 	opts.Storage, opts.Logger = a.storage, ctx.Slogger()
 	if previous := runningApp(); previous != nil {
 		a.lasting, opts.Previous = previous.lasting, previous.verifier
@@ -121,6 +122,7 @@ func (a *App) Provision(ctx caddy.Context) error {
 // Start begins the background work, and waits for none of it.
 func (a *App) Start() error {
 	a.verifier.Start()
+	a.warnOfUnreachableGates()
 	ctx, cancel := context.WithCancel(context.Background())
 	a.stop = cancel
 	if a.needs.challenge {

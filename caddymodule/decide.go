@@ -21,6 +21,7 @@ import (
 // visitor's pass, the site's robots.txt and the limits.
 func (h *Handler) decide(r *http.Request, v *visit, method string, u *url.URL, next caddyhttp.Handler) gate.Outcome {
 	if h.monitor && h.app.needs.traps > 0 && !v.Trapped {
+		v = new(*v) // so that no matcher acts on a rehearsed mark
 		v.Trapped = h.app.rehearsedMarks.Has(v.Addr) && !h.app.hides(v)
 	}
 	target := policy.NewTarget(method, u)
@@ -67,7 +68,7 @@ func (h *Handler) admit(r *http.Request, v *visit, t policy.Target) (limit.Refus
 func (h *Handler) hiddenByProxy(v *visit) bool {
 	hidden := h.app.hides(v)
 	if hidden && v.Reason != verify.ProxyNotTrusted { // which is warned of anyway
-		h.warnOfProxy(v)
+		h.warnOfProxy(v, verify.ProxyNotTrusted)
 	}
 	return hidden
 }

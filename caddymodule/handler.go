@@ -9,11 +9,12 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/crawlgate/crawlgate/internal/cachecontrol"
-	"github.com/crawlgate/crawlgate/internal/challenge"
 	"github.com/crawlgate/crawlgate/internal/config"
 	"github.com/crawlgate/crawlgate/internal/gate"
 	"github.com/crawlgate/crawlgate/internal/robotsgate"
 )
+
+const cannotWork = "rule cannot do what it seems to"
 
 func init() { caddy.RegisterModule(new(Handler)) }
 
@@ -59,7 +60,7 @@ func (h *Handler) Provision(ctx caddy.Context) (err error) {
 
 	if _, repeated := h.app.linted.LoadOrStore(fmt.Sprint(h.plan.Policy.Rules(), h.Robots != nil), true); !repeated {
 		for _, w := range h.plan.Policy.Warnings(h.app.names.Catalog, h.Robots != nil) {
-			h.log.Warn("rule cannot do what it seems to", zap.Stringer("rule", w.Rule), zap.String("problem", w.Message))
+			h.log.Warn(cannotWork, zap.Stringer("rule", w.Rule), zap.String("problem", w.Message))
 		}
 	}
 	return nil
@@ -68,8 +69,8 @@ func (h *Handler) Provision(ctx caddy.Context) (err error) {
 // ServeHTTP goes from the client address to the claim, the proof and the
 // identity, and on to the decision, the log and the answer.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
-	if h.app.needs.robotsEnforced && robotsgate.Internal(r) {
-		return next.ServeHTTP(w, r) // our own request for the site's robots.txt
+	if h.internal(r) {
+		return next.ServeHTTP(w, r)
 	}
 	v := h.app.identify(r)
 	if v.action != gate.Undecided {
@@ -79,7 +80,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 
 	method, u := asArrived(r)
 	o := h.decide(r, v, method, u, next)
-	if h.app.needs.challenge && o.Action != gate.Block && challenge.IsAnswer(method, u) {
+	if h.app.needs.challenge && h.answered(r, v, o.Action) {
 		return h.redeem(w, r, v)
 	}
 	v.action = o.Action
@@ -96,6 +97,14 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 		return next.ServeHTTP(w, r)
 	}
 	return cachecontrol.Private(w, r, next, &v.private)
+}
+
+// internal reports whether no visitor sent the request: it is our own for the
+// site's robots.txt, or one that httpInclude makes for a page already let in.
+func (h *Handler) internal(r *http.Request) bool {
+	const httpInclude = "127.0.0.1:10000"
+	return h.app.needs.robotsEnforced && robotsgate.Internal(r) ||
+		r.RemoteAddr == httpInclude && r.Context().Value(http.LocalAddrContextKey) == nil
 }
 
 var (

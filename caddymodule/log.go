@@ -49,8 +49,11 @@ func (h *Handler) tell(r *http.Request, v *visit, o *gate.Outcome) {
 	if v.server != nil && v.server.Logs != nil {
 		r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields).Add(zap.Object("crawlgate", v))
 	}
-	if v.Reason == verify.ProxyNotTrusted || v.Reason == verify.ProxySuspected {
-		h.warnOfProxy(v)
+	switch {
+	case v.Reason == verify.ProxyNotTrusted || v.Reason == verify.ProxySuspected:
+		h.warnOfProxy(v, v.Reason)
+	case (o.Action == gate.Trap || o.Action == gate.Limit) && doubted(r, v):
+		h.warnOfProxy(v, verify.ProxySuspected) // all of an unknown proxy's visitors count as one
 	}
 	kind := entryKind{h.log, v.Crawler, o.Rule, o.Status, v.Identity, v.Reason, v.Soft, o.Action, h.monitor}
 	switch level, _ := kind.message(); {

@@ -34,16 +34,16 @@ type proxyWarnings struct {
 }
 
 // warnOfProxy tells the owner, now and then, that a proxy hides the visitor.
-func (h *Handler) warnOfProxy(v *visit) {
-	w := h.diagnoseProxy(v)
+func (h *Handler) warnOfProxy(v *visit, reason verify.Reason) {
+	w := h.diagnoseProxy(v, reason)
 	if h.app.proxies.note(w) {
 		h.log.Warn("a proxy may be hiding the visitors' addresses, so that they cannot be checked, limited or trapped",
 			zap.Stringer("reason", w.Reason), zap.String("address", w.Address), zap.String("problem", w.Problem), zap.String("fix", w.Fix))
 	}
 }
 
-func (h *Handler) diagnoseProxy(v *visit) proxyWarning {
-	w := proxyWarning{Reason: verify.ProxyNotTrusted, Address: h.showAddr(v.Addr)}
+func (h *Handler) diagnoseProxy(v *visit, reason verify.Reason) proxyWarning {
+	w := proxyWarning{Reason: reason, Address: h.showAddr(v.Addr)}
 	trust := func(line string) string {
 		return "put these lines in the global options, under servers, adding to any trusted_proxies line that is there:\n" + line + "\ntrusted_proxies_strict"
 	}
@@ -51,8 +51,8 @@ func (h *Handler) diagnoseProxy(v *visit) proxyWarning {
 	case v.maybeEdge:
 		w.Reason, w.Problem = verify.ProxySuspected, "the edges of a trusted CDN have not loaded"
 		w.Fix = "see why in the warning \"cannot fetch address list\", or add the CDN's prefixes to the trusted_proxies line"
-	case v.Reason == verify.ProxySuspected:
-		w.Reason, w.Problem = v.Reason, "a forwarding header that is not trusted names another address"
+	case reason == verify.ProxySuspected:
+		w.Problem = "a forwarding header that is not trusted names another address"
 		w.Fix = "if the address is not a proxy of yours, the header was forged and nothing is amiss; if it is, " + trust("trusted_proxies crawlgate <the proxy's prefix>")
 	case v.route == verify.Proxied:
 		w.Problem = "a trusted proxy did not name the visitor"

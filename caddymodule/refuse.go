@@ -66,6 +66,17 @@ func explain(v *visit, o *gate.Outcome) string {
 	return "This site does not admit this request.\n"
 }
 
+// answered reports whether the request is the answer to a challenge of ours. The
+// visitor may be allowed by now, as when the load has dropped; but then the
+// answer may also be meant for a gate further on.
+func (h *Handler) answered(r *http.Request, v *visit, action gate.Action) bool {
+	method, u := asArrived(r)
+	if h.monitor || action == gate.Block || action == gate.Trap || !challenge.IsAnswer(method, u) {
+		return false
+	}
+	return action == gate.Challenge || h.app.challenger.Owns(u, h.challenged(r, v))
+}
+
 // redeem takes the answer to a challenge.
 func (h *Handler) redeem(w http.ResponseWriter, r *http.Request, v *visit) error {
 	cachecontrol.NoStore(w)

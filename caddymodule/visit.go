@@ -49,7 +49,7 @@ func (a *App) identify(r *http.Request) *visit {
 		v.maybeEdge = clientaddr.Doubted(r, peer, v.Addr)
 	}
 	v.Verdict = a.verifier.Identify(ctx, verify.Visit{UserAgent: userAgent(r), Addr: v.Addr, Route: v.route, Request: ifSigned(r)})
-	if v.Identity == verify.Impostor && clientaddr.Doubted(r, peer, v.Addr) {
+	if v.Identity == verify.Impostor && doubted(r, v) {
 		v.Verdict = v.Doubted()
 	}
 
@@ -69,6 +69,12 @@ func (a *App) identify(r *http.Request) *visit {
 // hides reports whether the visit's address is a proxy's, and so stands for many.
 func (a *App) hides(v *visit) bool {
 	return v.route == verify.Proxied || v.maybeEdge || v.route != verify.Local && a.verifier.Hides(v.Addr)
+}
+
+// doubted reports whether a header that is not trusted names another address.
+func doubted(r *http.Request, v *visit) bool {
+	vars, _ := r.Context().Value(caddyhttp.VarsCtxKey).(map[string]any)
+	return v.maybeEdge || clientaddr.Doubted(r, peerOf(vars, v.server), v.Addr)
 }
 
 // overHTTPS reports whether the visitor used HTTPS, to us or to a trusted proxy.

@@ -88,7 +88,8 @@ func TestDecide(t *testing.T) {
 		{"", "unverified scrapy", "/", "block"},
 		{"", "unverified censys", "/", "block"},
 		{"", "trapped", "/", "challenge"},
-		{"", "verified googlebot trapped", "/", "allow"},
+		{"block trapped", "verified googlebot trapped", "/", "allow"},
+		{"block trapped", "soft unverified googlebot trapped", "/", "block retry"},
 
 		{"allow googlebot all", "impostor googlebot", "/", "block"},
 		{"allow googlebot 192.0.2.0/24", "impostor googlebot", "/", "block"},
@@ -206,6 +207,8 @@ func TestMistakesInRules(t *testing.T) {
 		"block /admin":              "name who is meant",
 		"block all ?sort=price":     `did you mean "?sort"?`,
 		"block all /search?q=shoes": `write "/search" or "?q"`,
+		"block all /a, /b":          "separate paths with spaces",
+		"block all /{vars.x}/*":     "{$NAME}",
 		"block all ?":               "names no query parameter",
 	} {
 		if _, err := parseRule(line); err == nil || !strings.Contains(err.Error(), want) {

@@ -59,7 +59,7 @@ func (d dice) visitor() string {
 // It goes by the rule's text, and shares no code with Decide.
 func fittingNames(rule string, v Visitor) (all []string) {
 	is := map[string]bool{
-		"all": true, v.Identity.String(): true, "trapped": v.Trapped,
+		"all": true, v.Identity.String(): true, "trapped": v.Trapped && v.Identity != verify.Verified,
 		"192.0.2.0/25": v.Addr.String() == "192.0.2.1", "network:office": strings.HasPrefix(v.Addr.String(), "192."),
 	}
 	for _, name := range crawlerNames(v.Crawler) {

@@ -105,6 +105,10 @@ func ParseWhere(word string) (Where, error) {
 	switch {
 	case !IsWhere(word):
 		return Where{}, fmt.Errorf("%q is not a path or a query parameter; did you mean %q?", word, "/"+word)
+	case strings.HasSuffix(word, ","):
+		return Where{}, fmt.Errorf("%q ends in a comma; separate paths with spaces, and write a real comma as %%2C", word)
+	case strings.Contains(word, "{"):
+		return Where{}, fmt.Errorf("%q has a placeholder, which is not filled in here; use {$NAME} for an environment variable, or write a real brace as %%7B", word)
 	case query && name == "":
 		return Where{}, fmt.Errorf(`%q names no query parameter; write "?name", or "?*" for any`, word)
 	case query && hasValue:

@@ -11,7 +11,9 @@ import (
 // is a stranger: one who claims nothing, from an address that no rule names.
 type Visitor struct {
 	verify.Verdict
-	Addr    netip.Addr
+	Addr netip.Addr
+	// Trapped is whether a trap has marked the address. That never counts
+	// against a verified crawler, which may share it with others.
 	Trapped bool
 }
 
@@ -78,7 +80,7 @@ func (t *term) matches(v *Visitor) bool {
 }
 
 func (t *term) matchesClaim(v *Visitor) bool {
-	if t.hasIdentity && t.identity != v.Identity || t.trapped && !v.Trapped {
+	if t.hasIdentity && t.identity != v.Identity || t.trapped && (!v.Trapped || v.Identity == verify.Verified) {
 		return false
 	}
 	return !t.namesCrawler() || t.covers(v.Crawler)

@@ -61,6 +61,12 @@ func (v *Verifier) byClaim(ctx context.Context, c *catalog.Crawler, visit Visit)
 	if verdict.Identity == Impostor && v.methods[c].own.vouchesFor(visit.Addr) {
 		verdict = Verdict{Identity: Verified, Reason: InList}
 	}
+	// A name that cannot be proved must not free a training crawler's address.
+	if verdict.Identity == Unverified && verdict.Reason != OtherService && c.Purpose != catalog.AITraining {
+		if known := v.byAddress(visit); known.Crawler != nil {
+			return known
+		}
+	}
 	verdict.Crawler = c
 	return verdict
 }

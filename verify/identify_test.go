@@ -55,6 +55,8 @@ func TestEveryReason(t *testing.T) {
 		{"Googlebot", "203.0.113.1", "verified dns_confirmed"},
 		{"AdsBot-Google", "203.0.113.2", "verified dns_confirmed"},
 		{"curl/8", "192.0.2.49", "verified address_only"},
+		{"Feedly", "192.0.2.49", "verified address_only"},
+		{"OAI-SearchBot", "192.0.2.49", "unverified other_service"},
 		{"curl/8", "192.0.2.65", "undeclared"},
 		{"curl/8", "192.0.2.113", "undeclared"},
 

@@ -27,23 +27,20 @@ const (
 type list = remote.Doc[addresses]
 
 var (
-	fetchedList = listFormat(false)
-	ownList     = listFormat(true)
+	fetchedList = listFormat(iplist.Parse)
+	ownList     = listFormat(iplist.ParseOwn)
 )
 
-func listFormat(own bool) *remote.Format[addresses] {
+func listFormat(parse func([]byte) (iplist.List, error)) *remote.Format[addresses] {
 	return &remote.Format[addresses]{
 		Noun: "address list", Folder: "lists", MaxBytes: iplist.MaxBytes, Redirects: true,
 		Parse: func(body []byte, previous *addresses) (*addresses, []string, error) {
-			read, err := iplist.Parse(body)
+			read, err := parse(body)
 			if err != nil {
 				return nil, nil, err
 			}
 			var warnings []string
 			for _, drop := range read.Drops {
-				if own && drop.Address {
-					return nil, nil, drop // the owner can mend it
-				}
 				warnings = append(warnings, drop.Error())
 			}
 			return succeed(previous, read.Prefixes), warnings, nil
@@ -132,8 +129,9 @@ func (a *addresses) overlaps(p netip.Prefix) bool {
 	return a != nil && (a.current.OverlapsPrefix(p) || a.ever.OverlapsPrefix(p))
 }
 
+// fresh reports whether a copy can convict. An owner's empty file cannot.
 func fresh(c *remote.Copy[addresses]) bool {
-	return c.Content != nil && time.Since(c.Confirmed) <= freshFor
+	return c.Content != nil && len(c.Content.Prefixes) > 0 && time.Since(c.Confirmed) <= freshFor
 }
 
 // Network is a set of addresses: any mix of lists and fixed prefixes.
@@ -186,12 +184,12 @@ func (n *Network) prefixes() []netip.Prefix {
 }
 
 // health reports whether every list is fresh, and whether the latest fetch of
-// any has failed.
+// any has failed or is overdue.
 func (n *Network) health() (allFresh, failing bool) {
 	allFresh = true
 	for _, l := range n.lists {
 		c := l.Current()
-		allFresh, failing = allFresh && fresh(c), failing || c.Err != nil
+		allFresh, failing = allFresh && fresh(c), failing || c.Err != nil || c.Overdue
 	}
 	return allFresh, failing
 }

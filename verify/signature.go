@@ -39,7 +39,7 @@ func (v *Verifier) bySignature(ctx context.Context, claimed *catalog.Crawler, vi
 	case claimed == nil, claimed.ID == catalog.Unlisted, verdict.Reason == NoMethod && named.signsFor(claimed):
 		verdict = Verdict{Crawler: named.pick(claimed), Identity: Unverified, Reason: BadSignature}
 	}
-	verdict.Soft = verdict.Soft || undecided
+	verdict.Soft = verdict.Soft || undecided && named.signsFor(verdict.Crawler)
 	return verdict
 }
 

@@ -256,7 +256,7 @@ func TestSignatureAndUserAgent(t *testing.T) {
 		{testkit.Googlebot.From("10.0.0.1"), good(signingGoogle), "googlebot unverified proxy_not_trusted soft"},
 		{testkit.FakeGooglebot, good(signingGoogle), "google-agent verified signature"},
 		{testkit.FakeGooglebot, bad(signingGoogle), "googlebot impostor no_ptr"},
-		{testkit.FakeGooglebot, unavailable, "googlebot impostor no_ptr soft"},
+		{testkit.FakeGooglebot, unavailable, "googlebot impostor no_ptr"},
 		{testkit.Bravebot, bad(signingChatGPT), "bravebot unverified no_method"},
 
 		{named("ExaSearchBot"), good(signingExa), "exasearchbot verified signature"},

@@ -98,7 +98,7 @@ var reasons = [...]struct{ name, meaning string }{
 	InList:           {"in_list", "the address is in the crawler's published list"},
 	DNSConfirmed:     {"dns_confirmed", "the address has one of the crawler's DNS names, and that name leads back to it"},
 	Signature:        {"signature", "the request is signed with one of the crawler's published keys"},
-	AddressOnly:      {"address_only", "nothing is claimed, but only this training crawler uses the address"},
+	AddressOnly:      {"address_only", "whatever the visitor calls itself, only this training crawler uses the address"},
 	NotInList:        {"not_in_list", "the crawler's published lists are fresh, and lack the address"},
 	NoPTR:            {"no_ptr", "the address has no name in DNS"},
 	ForeignPTR:       {"foreign_ptr", "the address's name in DNS is not the operator's"},

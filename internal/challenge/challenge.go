@@ -7,6 +7,7 @@
 package challenge
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -27,6 +28,8 @@ const (
 	// The hash of a puzzle and its answer must start with this many zero bits.
 	// That stays within seconds on an old phone, or with the JIT compiler off.
 	difficulty = 16
+
+	maxFailures = 3
 
 	waitSeconds = 2
 	// leastWait leaves room for the clocks of a fleet to differ.
@@ -61,6 +64,8 @@ func (c *Challenger) Ask(w http.ResponseWriter, r *http.Request, method string, 
 		p.Answer = p.Back + "&"
 	}
 	p.Answer += answerParam + puzzle
+	failures, _ := probed(r, v)
+	v.setProbe(w, failures)
 	p.write(w, r, v)
 }
 
@@ -71,40 +76,70 @@ func IsAnswer(method string, u *url.URL) bool {
 
 func fetches(method string) bool { return method == http.MethodGet || method == http.MethodHead }
 
+// Owns reports whether u answers a puzzle that was set here, for this visitor.
+func (c *Challenger) Owns(u *url.URL, v Visitor) bool {
+	_, ours := c.judge(answerIn(u), v)
+	return ours
+}
+
 // Redeem gives a pass for a good answer, and reports whether it did. Good or
 // bad, it sends the visitor back to the URL first asked for: one whose network
 // has changed, or whose tab slept, is simply asked again there.
 func (c *Challenger) Redeem(w http.ResponseWriter, r *http.Request, u *url.URL, v Visitor, contact string) bool {
-	how := c.judge(answerIn(u), v)
-	if _, err := r.Cookie(v.cookieName("probe")); err != nil && how != 0 && stamps(r, v) == nil {
-		// A pass would not come back either, and the visitor would go round for ever.
-		page{Options: Options{Contact: contact}, Back: backTo(u), NoCookies: true}.write(w, r, v)
+	how, ours := c.judge(answerIn(u), v)
+	failures, hasCookies := probed(r, v)
+	// These two would go round for ever.
+	deadEnd := page{Options: Options{Contact: contact}, Back: backTo(u)}
+	deadEnd.NoCookies = !hasCookies && stamps(r, v) == nil
+	deadEnd.Stuck = !deadEnd.NoCookies && !ours && failures+1 >= maxFailures
+	switch {
+	case deadEnd.NoCookies || deadEnd.Stuck:
+		v.setProbe(w, 0)
+		deadEnd.write(w, r, v)
 		return false
-	}
-	if how != 0 {
+	case how != 0:
+		v.setProbe(w, 0)
 		c.grant(w, r, v, how)
+	case !ours:
+		v.setProbe(w, failures+1)
 	}
 	w.Header().Set("Location", backTo(u))
 	w.WriteHeader(http.StatusSeeOther)
 	return how != 0
 }
 
-// judge returns what an answer proves, or 0. It is <puzzle> or <puzzle>.<number>.
-func (c *Challenger) judge(answer string, v Visitor) proof {
+// probed reads the cookie that shows whether cookies work at all. It counts the
+// answers in a row that came from another network, or to a node with another key.
+func probed(r *http.Request, v Visitor) (failures int, hasCookies bool) {
+	cookie, err := r.Cookie(v.cookieName("probe"))
+	if err != nil {
+		return 0, false
+	}
+	failures, _ = strconv.Atoi(cookie.Value)
+	return min(max(failures, 0), maxFailures), true
+}
+
+func (v Visitor) setProbe(w http.ResponseWriter, failures int) {
+	v.setCookie(w, "probe", strconv.Itoa(failures), 2*puzzleLasts)
+}
+
+// judge returns what an answer proves, or 0, and whether its puzzle is ours. An
+// answer is <puzzle> or <puzzle>.<number>.
+func (c *Challenger) judge(answer string, v Visitor) (how proof, ours bool) {
 	puzzle, number, hasNumber := strings.Cut(answer, ".")
 	data, err := base64.RawURLEncoding.DecodeString(puzzle)
 	if err != nil || len(data) != puzzleData+sealSize || !hmac.Equal(data[puzzleData:], c.seal("puzzle", v, data[:puzzleData])) {
-		return 0
+		return 0, false
 	}
 	age := time.Since(time.UnixMilli(int64(binary.BigEndian.Uint64(data))))
 	switch n, err := strconv.ParseUint(number, 10, 32); {
 	case age > puzzleLasts:
 	case err == nil && solves(puzzle, uint32(n)):
-		return worked
+		how = worked
 	case !hasNumber && age >= leastWait:
-		return waited
+		how = waited
 	}
-	return 0
+	return how, true
 }
 
 func solves(puzzle string, n uint32) bool {
@@ -125,7 +160,7 @@ func answerIn(u *url.URL) string {
 // path can make that lead off the site, and it holds behind a proxy that strips
 // a prefix.
 func backTo(u *url.URL) string {
-	path := u.EscapedPath()
+	path := cmp.Or(u.RawPath, u.EscapedPath()) // as it was sent, so that no %2f becomes a slash
 	back := "./" + path[strings.LastIndexByte(path, '/')+1:]
 	params := slices.DeleteFunc(strings.Split(u.RawQuery, "&"), func(p string) bool { return strings.HasPrefix(p, answerParam) })
 	if len(params) > 0 && (u.RawQuery != "" || u.ForceQuery) {

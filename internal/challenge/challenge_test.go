@@ -48,7 +48,8 @@ func TestPuzzlesAndPassesExpire(t *testing.T) {
 			sleep time.Duration
 			want  proof
 		}{{time.Second, 0}, {time.Second, waited}, {29 * time.Minute, waited}, {time.Minute, 0}} {
-			if time.Sleep(step.sleep); c.judge(puzzle, reader) != step.want {
+			time.Sleep(step.sleep)
+			if how, _ := c.judge(puzzle, reader); how != step.want {
 				t.Errorf("after %v more, the wait does not prove %d", step.sleep, step.want)
 			}
 		}
@@ -90,6 +91,12 @@ func TestOnlyACorruptKeyIsReplaced(t *testing.T) {
 	}
 }
 
+func TestWayBackKeepsTheSpelling(t *testing.T) {
+	if u, _ := url.ParseRequestURI("/x/a|%2f.env?crawlgate-answer=1"); backTo(u) != "./a|%2f.env" {
+		t.Errorf("leads to %s", backTo(u))
+	}
+}
+
 func TestEveryLanguageIsComplete(t *testing.T) {
 	for _, text := range texts {
 		for field, value := range reflect.ValueOf(text).Fields() {
@@ -108,7 +115,7 @@ func FuzzAnswerAndPass(f *testing.F) {
 		if err != nil {
 			return
 		}
-		w, r := httptest.NewRecorder(), withCookie("crawlgate_probe=1; crawlgate_pass="+pass)
+		w, r := httptest.NewRecorder(), withCookie("crawlgate_probe=0; crawlgate_pass="+pass)
 		if c.Redeem(w, r, u, reader, "") || c.Passed(r, reader, false) {
 			t.Error("passed without the key")
 		}

@@ -48,8 +48,9 @@ type page struct {
 	// Back is the URL asked for, and Answer the same with the puzzle added.
 	Back, Answer, Puzzle string
 	// Unsent is set for a request with a body, which cannot be replayed.
-	Unsent    bool
-	NoCookies bool
+	Unsent bool
+	// These two end the challenge, with an explanation.
+	NoCookies, Stuck bool
 }
 
 // Refresh is the content of the tag that answers by waiting.
@@ -57,8 +58,6 @@ func (p page) Refresh() string { return fmt.Sprintf("%d; url=%s", waitSeconds, p
 
 func (p page) write(w http.ResponseWriter, r *http.Request, v Visitor) {
 	p.Text, p.Host = textFor(r.Header.Get("Accept-Language")), v.Host
-	// The probe shows, when the answer comes, whether cookies work at all.
-	v.setCookie(w, "probe", "1", 2*puzzleLasts)
 	h := w.Header()
 	h.Set(Header, "required")
 	h.Set("Content-Type", "text/html; charset=utf-8")

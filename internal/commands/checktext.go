@@ -63,8 +63,10 @@ func (r *checkResult) print(w io.Writer) error {
 
 func (r *checkResult) claim() string {
 	switch {
-	case r.Crawler == "" || r.Reason == verify.AddressOnly:
+	case r.Crawler == "":
 		return "none"
+	case r.Reason == verify.AddressOnly:
+		return "none that can be proved"
 	case r.Operator == "":
 		return fmt.Sprintf("%s (%s)", r.Crawler, r.Purpose)
 	}

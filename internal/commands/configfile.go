@@ -7,8 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
-	"net/url"
+	"net"
 	"os"
 	"reflect"
 	"slices"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig"
-	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/crawlgate/crawlgate/internal/config"
 	"github.com/crawlgate/crawlgate/internal/suggest"
@@ -35,22 +33,9 @@ type configFile struct {
 }
 
 type server struct {
+	Listen      []string
 	Routes      []route
 	NamedRoutes map[string]route `json:"named_routes"`
-}
-
-type route struct {
-	Match []struct {
-		Host caddyhttp.MatchHost
-		Path caddyhttp.MatchPath
-	}
-	Handle []json.RawMessage
-}
-
-// placedGate is one crawlgate handler, and the routes that lead to it.
-type placedGate struct {
-	site   config.Site
-	routes []route
 }
 
 func readConfig(name, adapterName string) (file configFile, err error) {
@@ -89,36 +74,48 @@ func (f configFile) gateFor(host, path string) (config.Site, error) {
 	}
 	var hosts []string
 	for _, g := range gates {
-		hosts = append(hosts, g.hosts()...)
+		if hosts = append(hosts, g.hosts()...); g.hosts() == nil {
+			hosts = append(hosts, g.listen...)
+		}
 	}
 	hosts = slices.Compact(slices.Sorted(slices.Values(hosts)))
 
+	// Sites on different ports may have the same host, or none.
+	if _, port, err := net.SplitHostPort(host); err == nil && slices.ContainsFunc(gates, func(g placedGate) bool { return g.listensOn(port) }) {
+		gates = slices.DeleteFunc(gates, func(g placedGate) bool { return !g.listensOn(port) })
+	}
 	if host != "" {
 		if gates = slices.DeleteFunc(gates, func(g placedGate) bool { return !g.reachedBy(host, "") }); len(gates) == 0 {
 			return config.Site{}, suggest.Unknown("host with a gate", host, hosts)
 		}
-	} else if slices.ContainsFunc(gates, func(g placedGate) bool {
-		return !slices.Equal(g.hosts(), gates[0].hosts()) && !reflect.DeepEqual(g.site, gates[0].site)
+	}
+	// A site that names the host is meant before one on another port that takes any.
+	if named := slices.IndexFunc(gates, func(g placedGate) bool { return g.hosts() != nil }); host != "" && named >= 0 {
+		listen := gates[named].listen
+		gates = slices.DeleteFunc(gates, func(g placedGate) bool { return !slices.Equal(g.listen, listen) })
+	}
+	if slices.ContainsFunc(gates, func(g placedGate) bool {
+		return (host == "" && !slices.Equal(g.hosts(), gates[0].hosts()) || !slices.Equal(g.listen, gates[0].listen)) && !reflect.DeepEqual(g.site, gates[0].site)
 	}) {
 		return config.Site{}, fmt.Errorf("the sites have different policies; pick one with --host: %s", strings.Join(hosts, ", "))
 	}
 	if path == "" { // the gate for the whole site, if there is one
-		return gates[max(0, slices.IndexFunc(gates, func(g placedGate) bool { return g.reachedBy("", "/") }))].site, nil
+		return gates[max(0, slices.IndexFunc(gates, func(g placedGate) bool { return g.reachedBy(host, "/") }))].site, nil
 	}
-	i := slices.IndexFunc(gates, func(g placedGate) bool { return g.reachedBy("", path) })
+	i := slices.IndexFunc(gates, func(g placedGate) bool { return g.reachedBy(host, path) })
 	if i < 0 {
 		return config.Site{}, errNoGate
 	}
 	return gates[i].site, nil
 }
 
-func (s server) collect(routes, above []route, gates *[]placedGate) error {
+func (s server) collect(routes []route, above []step, gates *[]placedGate) error {
 	const maxDepth = 64 // named routes can invoke each other
 	if len(above) > maxDepth {
 		return fmt.Errorf("routes are nested more than %d deep", maxDepth)
 	}
-	for _, r := range routes {
-		here := append(slices.Clip(above), r)
+	for i, r := range routes {
+		here := append(slices.Clip(above), step{r, routes[:i]})
 		for _, raw := range r.Handle {
 			var kind struct{ Handler string }
 			var h struct {
@@ -133,7 +130,7 @@ func (s server) collect(routes, above []route, gates *[]placedGate) error {
 				if err := caddy.StrictUnmarshalJSON(raw, &h); err != nil {
 					return err
 				}
-				*gates = append(*gates, placedGate{h.Site, here})
+				*gates = append(*gates, placedGate{h.Site, s.Listen, here})
 				continue
 			}
 			if err := json.Unmarshal(raw, &h); err != nil {
@@ -148,31 +145,4 @@ func (s server) collect(routes, above []route, gates *[]placedGate) error {
 		}
 	}
 	return nil
-}
-
-func (g placedGate) hosts() (hosts []string) {
-	for _, r := range g.routes {
-		for _, m := range r.Match {
-			hosts = append(hosts, m.Host...)
-		}
-	}
-	return hosts
-}
-
-// reachedBy asks Caddy's own matchers. An empty host or path matches any.
-func (g placedGate) reachedBy(host, path string) bool {
-	req := caddyhttp.PrepareRequest(&http.Request{Host: host, URL: &url.URL{Path: path}}, caddy.NewReplacer(), nil, nil)
-	for _, r := range g.routes {
-		reached := len(r.Match) == 0
-		for _, m := range r.Match {
-			hosts, paths := slices.Clone(m.Host), slices.Clone(m.Path)
-			if hosts.Provision(caddy.Context{}) == nil && paths.Provision(caddy.Context{}) == nil {
-				reached = reached || (host == "" || hosts == nil || hosts.Match(req)) && (path == "" || paths == nil || paths.Match(req))
-			}
-		}
-		if !reached {
-			return false
-		}
-	}
-	return true
 }

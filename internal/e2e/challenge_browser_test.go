@@ -47,7 +47,7 @@ func startForBrowser(t testing.TB, gate string) (c *testkit.Caddy, plain, secure
 	return c, fmt.Sprint("http://site.test:", httpPort), fmt.Sprint("https://site.test:", httpsPort)
 }
 
-func openTab(t testing.TB, chromium context.Context, options ...chromedp.ContextOption) context.Context {
+func openTab(chromium context.Context, t testing.TB, options ...chromedp.ContextOption) context.Context {
 	t.Helper()
 	tab, cancel := chromedp.NewContext(chromium, options...)
 	t.Cleanup(cancel)
@@ -67,7 +67,7 @@ func goTo(tab context.Context, url string) {
 	evaluate(tab, fmt.Sprintf("location.href = %q", url))
 }
 
-func waitForText(t testing.TB, tab context.Context, text string) {
+func waitForText(tab context.Context, t testing.TB, text string) {
 	t.Helper()
 	testkit.Eventually(t, fmt.Sprintf("the page to say %q", text), func() bool {
 		return strings.Contains(evaluate(tab, "document.title + document.body.innerText"), text)
@@ -75,7 +75,7 @@ func waitForText(t testing.TB, tab context.Context, text string) {
 }
 
 // keepPicture saves a screenshot for a person to look at, if CRAWLGATE_PICTURES names a folder.
-func keepPicture(t *testing.T, tab context.Context, name string) {
+func keepPicture(tab context.Context, t *testing.T, name string) {
 	if dir := os.Getenv("CRAWLGATE_PICTURES"); dir != "" {
 		png, err := chromedp.Run(tab, chromedp.CaptureScreenshot())
 		if err != nil {
@@ -90,12 +90,12 @@ func TestChallengeInChromium(t *testing.T) {
 	chromium := browser.Start(t)
 	c, plain, secure := startForBrowser(t, "crawlgate {\nchallenge all /js {\nrequire_javascript\n}\nchallenge all /a/* /post\ncontact webmaster@site.test\n}")
 	const page = "/a/b%20c?x=1&y=%26+z"
-	newProfile := func(t *testing.T) context.Context { return openTab(t, chromium, chromedp.WithNewBrowserContext()) }
+	newProfile := func(t *testing.T) context.Context { return openTab(chromium, t, chromedp.WithNewBrowserContext()) }
 
 	for _, site := range []string{plain, secure} {
 		scheme, _, _ := strings.Cut(site, ":")
 		t.Run(scheme+" in several tabs", func(t *testing.T) {
-			tabs := []context.Context{openTab(t, chromium), openTab(t, chromium), openTab(t, chromium)}
+			tabs := []context.Context{openTab(chromium, t), openTab(chromium, t), openTab(chromium, t)}
 			passed := scrapeMetrics(t, c).sum("caddy_crawlgate_challenges_passed_total")
 			var opening sync.WaitGroup
 			for i, tab := range tabs {
@@ -103,7 +103,7 @@ func TestChallengeInChromium(t *testing.T) {
 			}
 			opening.Wait()
 			for i, tab := range tabs {
-				waitForText(t, tab, "arrived")
+				waitForText(tab, t, "arrived")
 				if at := evaluate(tab, "location.href"); at != fmt.Sprint(site, page, "#", i) {
 					t.Errorf("landed on %s", at)
 				}
@@ -118,11 +118,11 @@ func TestChallengeInChromium(t *testing.T) {
 				t.Fatal(err)
 			}
 			goTo(tab, site+"/js")
-			waitForText(t, tab, "needs JavaScript")
+			waitForText(tab, t, "needs JavaScript")
 			goTo(tab, site+page)
-			waitForText(t, tab, "One moment")
-			keepPicture(t, tab, "challenge")
-			waitForText(t, tab, "arrived")
+			waitForText(tab, t, "One moment")
+			keepPicture(tab, t, "challenge")
+			waitForText(tab, t, "arrived")
 			if at := evaluate(tab, "location.href"); at != site+page {
 				t.Errorf("landed on %s", at)
 			}
@@ -132,14 +132,14 @@ func TestChallengeInChromium(t *testing.T) {
 	t.Run("a form is not lost", func(t *testing.T) {
 		tab := newProfile(t)
 		goTo(tab, plain+"/")
-		waitForText(t, tab, "arrived")
+		waitForText(tab, t, "arrived")
 		evaluate(tab, "document.forms[0].submit()")
-		waitForText(t, tab, "The check is done")
-		keepPicture(t, tab, "challenge-post")
+		waitForText(tab, t, "The check is done")
+		keepPicture(tab, t, "challenge-post")
 		if err := chromedp.Do(tab, chromedp.Reload()); err != nil {
 			t.Fatal(err)
 		}
-		waitForText(t, tab, "arrivedPOST")
+		waitForText(tab, t, "arrivedPOST")
 	})
 
 	t.Run("without cookies", func(t *testing.T) {
@@ -148,8 +148,8 @@ func TestChallengeInChromium(t *testing.T) {
 		tab := browser.Start(t, chromedp.UserDataDir(profile))
 		before := len(c.Logs("handled request"))
 		goTo(tab, plain+page)
-		waitForText(t, tab, "Please allow cookies")
-		keepPicture(t, tab, "challenge-cookies")
+		waitForText(tab, t, "Please allow cookies")
+		keepPicture(tab, t, "challenge-cookies")
 		time.Sleep(3 * time.Second) // longer than the page that waits would
 		if n := len(c.Logs("handled request")) - before; n != 2 {
 			t.Errorf("%d requests, want the challenge and its answer", n)
@@ -165,10 +165,10 @@ func BenchmarkChallenge(b *testing.B) {
 	took := map[string]time.Duration{}
 	for b.Loop() {
 		for _, path := range []string{"challenged", "open"} {
-			tab := openTab(b, chromium, chromedp.WithNewBrowserContext())
+			tab := openTab(chromium, b, chromedp.WithNewBrowserContext())
 			began := time.Now()
 			goTo(tab, site+"/"+path)
-			waitForText(b, tab, "arrived")
+			waitForText(tab, b, "arrived")
 			took[path] += time.Since(began)
 			_ = chromedp.Cancel(tab) // only to spare memory
 		}

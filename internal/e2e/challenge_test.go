@@ -217,6 +217,29 @@ func TestPassesSurviveARestartAndHoldInAFleet(t *testing.T) {
 	s.caddy.WaitForLogs("cannot keep the challenge key", 1)
 }
 
+func TestNodesWithDifferentKeysDoNotLoop(t *testing.T) {
+	t.Parallel()
+	config := testkit.Config{Site: "crawlgate {\nchallenge all\n}"}
+	asking, answering := testkit.Start(t, config), testkit.Start(t, config)
+	s := newSolver(t, asking, testkit.Person)
+	for _, want := range []int{303, 303, 403} {
+		s.caddy = asking
+		_, answer := s.ask("/")
+		s.caddy = answering
+		if resp := s.get(answer); resp.Status != want || strings.Contains(resp.Body, "<script") || strings.Contains(resp.Body, "http-equiv") {
+			t.Fatalf("want %d and no further round, got %+v", want, resp)
+		}
+	}
+}
+
+func TestGateInFrontPassesOnAnAnswerThatIsNotItsOwn(t *testing.T) {
+	t.Parallel()
+	back := testkit.Start(t, testkit.Config{Site: "crawlgate {\nchallenge all\n}"})
+	s := newSolver(t, testkit.Start(t, testkit.Config{Site: "crawlgate {\ntrap /trap\n}\nreverse_proxy " + back.URL}), testkit.Person)
+	s.pass("/")
+	s.expectIn("through both", true, "/")
+}
+
 func TestChallengeOnlyUnderLoad(t *testing.T) {
 	t.Parallel()
 	c := testkit.Start(t, testkit.Config{Site: "crawlgate /costly/* {\nlimit 3/d all {\nshared\nover challenge\n}\n}\nrespond ok"})

@@ -49,6 +49,44 @@ func TestCheckAgreesWithTheGate(t *testing.T) {
 	}
 }
 
+func TestCheckFindsTheGateThatARequestMeets(t *testing.T) {
+	t.Parallel()
+	config := testkit.WriteFile(t, t.TempDir(), "Caddyfile", `
+		open.w.test {
+			respond ok
+		}
+		*.w.test {
+			handle /public/* {
+				respond ok
+			}
+			handle {
+				@pages not path /api/*
+				crawlgate @pages
+			}
+		}
+		:8080 {
+			crawlgate {
+				allow gptbot
+			}
+		}
+		:8081 {
+			crawlgate {
+				block all
+			}
+		}`)
+	dns := testkit.StartDNS(t)
+	for url, want := range map[string]string{
+		"https://a.w.test:443/a": "block ai-training", "https://a.w.test:443/public/a": "no gate", "https://a.w.test:443/api/a": "no gate",
+		"https://open.w.test:443/": "host with a gate", "http://localhost:8080/": "allow gptbot", "http://localhost:8081/": "block all",
+		"http://localhost/": "pick one with --host: *.w.test, :8080, :8081", "https://a.w.test/a": "block ai-training",
+	} {
+		result := testkit.Run(t, "crawlgate", "check", "-c", config, "--mirror", t.TempDir(), "--resolvers", dns.Addr, "--ip", "192.0.2.49", "--ua", "GPTBot", "--path", url)
+		if !strings.Contains(result.Stdout+result.Stderr, want) {
+			t.Errorf("%s: want %q, got %+v", url, want, result)
+		}
+	}
+}
+
 func TestCheckAndListInWords(t *testing.T) {
 	t.Parallel()
 	dns := testkit.StartDNS(t)

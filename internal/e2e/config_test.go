@@ -160,12 +160,25 @@ func TestRulesThatCannotWorkGetOneWarning(t *testing.T) {
 		}
 		http://b.test:$PORT {
 			import gate
+			handle /a {
+				crawlgate {
+					block ads
+				}
+			}
+		}
+		http://c.test:$PORT {
+			crawlgate /a {
+				block archive
+			}
+			crawlgate {
+				block feed
+			}
 		}`})
 	var got []string
 	for _, e := range c.Logs("rule cannot do") {
 		got = append(got, e.Rule)
 	}
-	if strings.Join(got, ", ") != "allow feed, block seo google-extended, allow ahrefsbot" {
+	if strings.Join(got, ", ") != "allow feed, block seo google-extended, allow ahrefsbot, block ads" {
 		t.Errorf("warned of %q", got)
 	}
 }

@@ -113,7 +113,7 @@ func TestUpstreamHeadersAndPlaceholders(t *testing.T) {
 func TestMonitorModeRefusesNothing(t *testing.T) {
 	t.Parallel()
 	c := testkit.Start(t, testkit.Config{
-		Site:  "crawlgate {\nmode monitor\nlog_ips masked\ntrap /trap\nlimit 1/d all /limited\nchallenge all /costly\n}\nrespond ok",
+		Site:  "crawlgate {\nmode monitor\nlog_ips masked\ntrap /trap\nlimit 1/d all /limited\nchallenge all /costly\n}\n@trapped crawler trapped\nrespond @trapped 403\nrespond ok",
 		Sites: "http://enforcing.test:$PORT {\ncrawlgate\nrespond ok\n}",
 	})
 	c.Config.DNS.Name("2001:db8:1:2::9", "home.isp.example")
@@ -248,6 +248,20 @@ func TestMatcherWithoutTheDirective(t *testing.T) {
 	}
 	if dns := c.Status().DNS; dns.Lookups != 1 || dns.Hits != 0 {
 		t.Errorf("one request was verified more than once: %+v", dns)
+	}
+}
+
+func TestIncludedPagesAreNotJudgedAgain(t *testing.T) {
+	t.Parallel()
+	c := testkit.Start(t, testkit.Config{Site: `crawlgate {
+			allow googlebot
+			block all
+		}
+		templates
+		respond /nav menu
+		respond "{{httpInclude \"/nav\"}}"`})
+	if body := c.Expect(200, testkit.Googlebot, "/").Body; body != "menu" || len(c.Status().ProxyWarnings) > 0 {
+		t.Errorf("got %q, and the warnings %v", body, c.Status().ProxyWarnings)
 	}
 }
 

@@ -85,6 +85,16 @@ func TestWhoseBudgetIsSpent(t *testing.T) {
 	}
 }
 
+func TestLimitWarnsOfAnUnknownProxy(t *testing.T) {
+	t.Parallel()
+	c := testkit.Start(t, testkit.Config{Site: "crawlgate {\nlimit 1/d all\n}"})
+	c.Expect(200, testkit.Person.From("203.0.113.1, 198.51.100.7"), "/")
+	c.Expect(429, testkit.Person.From("203.0.113.2, 198.51.100.7"), "/")
+	if w := c.Status().ProxyWarnings; len(w) != 1 || w[0].Reason != "proxy_suspected" || w[0].Address != "198.51.100.7" {
+		t.Errorf("warned of %+v", w)
+	}
+}
+
 func TestWaitingOutRetryAfterGetsIn(t *testing.T) {
 	t.Parallel()
 	for _, store := range []string{"memory", "Redis"} {

@@ -130,6 +130,7 @@ func TestRecipes(t *testing.T) {
 	t.Cleanup(site.Close)
 	files := t.TempDir()
 	testkit.WriteFile(t, files, "llms.txt", "# Example")
+	testkit.WriteFile(t, files, "robots.txt", "User-agent: *\nDisallow:\n")
 
 	written := caddyfilesIn(t, "docs/recipes.md")
 	if len(written) != len(recipes) {
@@ -139,7 +140,7 @@ func TestRecipes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			text := regexp.MustCompile(`^\S+`).ReplaceAllLiteralString(written[name], "http://:$PORT")
-			text = strings.NewReplacer("localhost:3000", site.Listener.Addr().String(), "/srv/llms", "`"+files+"`").Replace(text)
+			text = strings.NewReplacer("localhost:3000", site.Listener.Addr().String(), "/srv/files", "`"+files+"`").Replace(text)
 			test(t, testkit.Start(t, testkit.Config{Sites: text}))
 		})
 	}

@@ -22,6 +22,7 @@ func TestRobotsCommand(t *testing.T) {
 		{[]string{good, "/open"}, 0, "allowed     /open  (no rule matches)"},
 		{[]string{good, "--agent", "Googlebot", "/closed"}, 1, "disallowed  /closed  (line 3, Disallow: /closed)"},
 		{[]string{bad}, 1, "line 2: everything"},
+		{[]string{good, "--config", testkit.WriteFile(t, dir, "Caddyfile", ":80 {\ncrawlgate {\nrobots\nblock search *.js\n}\n}")}, 1, "by the policy, Googlebot may not fetch CSS or JavaScript"},
 		{[]string{good, "Googlebot"}, 2, "--agent"},
 		{[]string{"a.example"}, 2, "https://"},
 		{nil, 2, "name a robots.txt"},

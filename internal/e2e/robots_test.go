@@ -250,6 +250,7 @@ func TestRobotsEnforce(t *testing.T) {
 		t.Errorf("the fetch shows in the access log: %v", entries)
 	}
 
+	expect(http.StatusForbidden, crawler, "plain", "/x/..//closed")
 	for host, status := range map[string]int{"moved": 403, "gzip": 403, "large": 403, "away": 200, "html": 200, "404": 200, "503": 200, "cut": 200, "hanging": 200} {
 		expect(status, crawler, host, "/closed")
 	}

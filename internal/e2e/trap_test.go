@@ -69,6 +69,7 @@ func TestWhoIsMarkedAndForHowLong(t *testing.T) {
 	for _, header := range []http.Header{
 		{"Sec-Purpose": {"prefetch"}}, {"Sec-Fetch-Site": {"same-site"}}, {"Referer": {"https://other.example/"}}, {"Origin": {"null"}},
 		{"Sec-Fetch-Site": {"same-origin"}, "Sec-Fetch-Dest": {"image"}},
+		{"User-Agent": {"Version/15.6 Safari/605.1.15"}, "Accept": {"*/*"}, "Accept-Language": {"en"}, "X-Forwarded-Proto": {"https"}},
 	} {
 		c.Do(testkit.Request{Visitor: testkit.Person, URL: "/a.php", Header: header})
 	}
@@ -77,8 +78,8 @@ func TestWhoIsMarkedAndForHowLong(t *testing.T) {
 	}
 
 	c.Expect(404, testkit.Person.From("2001:db8:1:2::1"), "/a.php")
-	c.Expect(404, testkit.FakeGooglebot, "/a.php")
-	c.Do(testkit.Request{Visitor: testkit.Person, URL: "/a.php", Header: http.Header{"Accept-Language": {"en"}, "X-Forwarded-Proto": {"https"}}})
+	c.Expect(404, testkit.FakeGooglebot, "/a.php?crawlgate-answer=x")
+	c.Do(testkit.Request{Visitor: testkit.Person, URL: "/a.php", Header: http.Header{"Accept": {"*/*"}, "Accept-Language": {"en"}, "X-Forwarded-Proto": {"https"}}})
 	c.Expect(404, testkit.Person.From("203.0.113.50"), "/brief")
 	testkit.Eventually(t, "the brief mark to end", func() bool { return c.Get(testkit.Person.From("203.0.113.50"), "/").Status == 200 })
 	c.Reload()
@@ -163,9 +164,9 @@ func TestAnotherSiteCannotGetItsReadersMarked(t *testing.T) {
 		if cause(site, site, `<a href=TRAP>x</a><script>document.links[0].click()</script>`); trappedAddresses(c) == "" {
 			t.Fatalf("on %s, following the link marked nobody", site)
 		}
-		waitForText(t, tab, "Not found")
+		waitForText(tab, t, "Not found")
 		goTo(tab, site+"/home")
-		waitForText(t, tab, "arrived")
+		waitForText(tab, t, "arrived")
 		liftMark(t, c, "", 204)
 	}
 	if passed := scrapeMetrics(t, c).sum("caddy_crawlgate_challenges_passed_total"); passed != 2 {

@@ -33,28 +33,26 @@ type List struct {
 	// Prefixes is sorted and has no repeats.
 	Prefixes []netip.Prefix
 	// Drops tells of the first few entries that were left out.
-	Drops []Drop
+	Drops []error
+
+	own     bool
+	mistake error // the first entry that was meant as an address, and is none
+	// listed is set by anything that an error message would not have: a prefix,
+	// or an address that is an item and not part of a sentence.
+	listed bool
 }
 
-// Drop is an entry that was left out.
-type Drop struct {
-	Line int // 0 where the shape has no lines
-	Err  error
-	// Address is whether the entry was meant as an address, and so is not
-	// merely a title or a column heading.
-	Address bool
-}
+// Parse reads a published list: JSON under any keys, JSON inside an HTML page,
+// a geofeed CSV or one entry a line. An error page, or a list with no address,
+// is an error.
+func Parse(data []byte) (List, error) { return parse(data, false) }
 
-func (d Drop) Error() string {
-	if d.Line == 0 {
-		return d.Err.Error()
-	}
-	return fmt.Sprintf("line %d: %v", d.Line, d.Err)
-}
+// ParseOwn reads an owner's file in the same shapes. The owner can mend a
+// mistyped address, so that is an error, and means it if the file is empty or
+// a prefix is wide.
+func ParseOwn(data []byte) (List, error) { return parse(data, true) }
 
-// Parse reads JSON under any keys, JSON inside an HTML page, a geofeed CSV or
-// one entry a line. An error page, or a list with no address, is an error.
-func Parse(data []byte) (List, error) {
+func parse(data []byte, own bool) (List, error) {
 	if len(data) > MaxBytes {
 		return List{}, fmt.Errorf("the list is over the limit of %d MiB", MaxBytes>>20)
 	}
@@ -62,10 +60,9 @@ func Parse(data []byte) (List, error) {
 	if err != nil {
 		return List{}, err
 	}
-	var l List
+	l := List{own: own}
 	switch trimmed := bytes.TrimSpace(data); {
 	case len(trimmed) == 0:
-		err = errors.New("the list is empty")
 	case trimmed[0] == '{' || trimmed[0] == '[':
 		err = l.readJSON(trimmed)
 	case trimmed[0] == '<':
@@ -78,67 +75,43 @@ func Parse(data []byte) (List, error) {
 		return List{}, err
 	case len(l.Prefixes) > MaxEntries:
 		return List{}, fmt.Errorf("the list is over the limit of %d entries", MaxEntries)
+	case own && l.mistake != nil:
+		return List{}, l.mistake
 	case len(l.Prefixes) == 0 && len(l.Drops) > 0:
 		return List{}, fmt.Errorf("the list holds no usable address: %w", l.Drops[0])
+	case own:
 	case len(l.Prefixes) == 0:
-		return List{}, errors.New("the list holds no address")
+		return List{}, errors.New("the list is empty: it holds no address")
+	case len(l.Prefixes) == 1 && !l.listed:
+		return List{}, errors.New("the answer is no list, but a message that quotes an address")
 	}
 	slices.SortFunc(l.Prefixes, netip.Prefix.Compare)
 	l.Prefixes = slices.Clip(slices.Compact(l.Prefixes))
 	return l, nil
 }
 
-// add takes an entry that resembles an address.
+// add takes an entry that was meant as an address. Line is 0 in JSON.
 func (l *List) add(entry string, line int) {
 	p, err := ipaddr.ParsePrefix(entry)
-	if err == nil && (p.Bits() < widest4 || p.Addr().Is6() && p.Bits() < widest6) {
+	if err == nil && !l.own && (p.Bits() < widest4 || p.Addr().Is6() && p.Bits() < widest6) {
 		err = fmt.Errorf("%s is wider than /%d (IPv6: /%d)", p, widest4, widest6)
 	}
 	if err != nil {
-		l.drop(Drop{Line: line, Err: err, Address: true})
+		l.drop(line, err, true)
 	} else if len(l.Prefixes) <= MaxEntries {
 		l.Prefixes = append(l.Prefixes, p)
+		l.listed = l.listed || strings.Contains(entry, "/")
 	}
 }
 
-func (l *List) drop(d Drop) {
+func (l *List) drop(line int, err error, mistake bool) {
+	if line > 0 {
+		err = fmt.Errorf("line %d: %w", line, err)
+	}
 	if len(l.Drops) < maxDrops {
-		l.Drops = append(l.Drops, d)
-	} else if d.Address {
-		l.Drops[maxDrops-1] = d // words must not crowd out a mistake
+		l.Drops = append(l.Drops, err)
 	}
-}
-
-func (l *List) readLines(text string) error {
-	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-	var number, entries, others int
-	for line := range strings.Lines(text) {
-		number++
-		line, _, _ = strings.Cut(line, "#")
-		line, _, _ = strings.Cut(line, "//")
-		if line = strings.TrimSpace(line); strings.TrimFunc(line, separator) == "" || line[0] == ';' {
-			continue
-		}
-		before := entries
-		for field := range strings.FieldsFuncSeq(line, separator) {
-			if !ipaddr.Resembles(field) {
-				break
-			}
-			entries++
-			l.add(field, number)
-		}
-		if entries == before {
-			others++
-			l.drop(Drop{Line: number, Err: fmt.Errorf("%.64q does not start with an address", line)})
-		}
+	if mistake && l.mistake == nil {
+		l.mistake = err
 	}
-	// An error page may well quote the caller's address.
-	if others > entries {
-		return fmt.Errorf("this is not a list of addresses: %w", l.Drops[0])
-	}
-	return nil
-}
-
-func separator(r rune) bool {
-	return strings.ContainsRune(" \t\u00a0,;|\"'", r)
 }

@@ -42,6 +42,8 @@ func TestFailedFetches(t *testing.T) {
 		`<pre>{"a":["192.0.2.0/24"],"b":["198.51.100.7",`:             "cut short",
 		`<pre>{"a":["192.0.2.0/24"],"b":["198.51.100.7",</pre>Footer`: "cut short",
 		"Access denied\n192.0.2.1\nTry later":                         `line 1: "Access denied"`,
+		`{"message":"Too many requests","ip":"192.0.2.1"}`:            "quotes an address",
+		"192.0.2.1 is rate limited":                                   "quotes an address",
 		long.String():                                                 "200000 entries",
 		strings.Repeat(" ", MaxBytes+1):                               "16 MiB",
 	} {
@@ -51,10 +53,24 @@ func TestFailedFetches(t *testing.T) {
 	}
 }
 
-func TestDropsNameTheirLine(t *testing.T) {
-	l, err := Parse([]byte("Office\n192.0.2.1\n192.0.2.300\n"))
-	if err != nil || len(l.Drops) != 2 || l.Drops[0].Address || !l.Drops[1].Address || l.Drops[1].Line != 3 {
-		t.Errorf("%+v, %v", l.Drops, err)
+func TestOwnFiles(t *testing.T) {
+	for text, want := range map[string]string{
+		"":           "[]",
+		"# nobody\n": "[]",
+		"Office\n192.0.2.1 - reception\nfd00::/8": "[192.0.2.1/32 fd00::/8]",
+		"192.0.2.1\n192.0.2.300":                  "line 2: ",
+		"192.0.2.1\n192.0.2.O/24":                 "line 2: ",
+		"192.0.2.1\n192.0.2.x":                    "line 2: ",
+		"192.0.2.1\n2001:db8:g::/48":              "line 2: ",
+		"192.0.2.1 - 192.0.2.50":                  "line 1: ",
+		"192.0.2.0 255.255.255.0":                 "line 1: ",
+		"192.0.2.0 /24":                           "line 1: ",
+		"office.example.com":                      "line 1: ",
+	} {
+		l, err := ParseOwn([]byte(text))
+		if got := fmt.Sprint(l.Prefixes); err == nil && got != want || err != nil && (want[0] == '[' || !strings.Contains(err.Error(), want)) {
+			t.Errorf("%q: %s, %v; want %s", text, got, err, want)
+		}
 	}
 }
 

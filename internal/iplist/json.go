@@ -39,6 +39,7 @@ func (l *List) collect(value json.RawMessage) error {
 		if err != nil {
 			return nil // the value is valid, so this is its end
 		}
+		l.listed = l.listed || token == json.Delim('[')
 		s, _ := token.(string)
 		// Versions and times resemble addresses too; they are no mistake.
 		if s = strings.TrimSpace(s); ipaddr.Resembles(s) && (strings.Count(s, ".") >= 3 || strings.Contains(s, "::") || strings.Count(s, ":") > 5) {

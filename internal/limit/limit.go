@@ -91,7 +91,11 @@ func (b *Budgets) Admit(rules []*Rule, v Visitor, t policy.Target, redis *fleet.
 
 // Matches reports whether the limit applies to the visitor at the target.
 func (r *Rule) Matches(v policy.Visitor, t policy.Target) bool {
-	return !t.AlwaysOpen() && r.Places.Match(t) && r.Who.Match(v)
+	if t.AlwaysOpen() || !r.Places.Match(t) {
+		return false
+	}
+	// A claim that is not proved gets no more than an undeclared visitor would.
+	return r.Who.Match(v) || v.Identity == verify.Unverified && r.Who.Match(policy.Visitor{Addr: v.Addr, Trapped: v.Trapped})
 }
 
 // challenges reports whether the visitor would get the challenge over this

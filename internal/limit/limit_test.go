@@ -68,9 +68,9 @@ func TestWaitIsTrue(t *testing.T) {
 			if ok {
 				continue
 			}
-			time.Sleep(refusal.Wait - 1)
+			time.Sleep(refusal.Wait - time.Nanosecond)
 			_, early := b.Admit(rules, nth(0), home, nil)
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			if _, inTime := b.Admit(rules, nth(0), home, nil); early || !inTime {
 				t.Fatalf("told to wait %v: got in early %v, in time %v", refusal.Wait, early, inTime)
 			}
@@ -109,6 +109,16 @@ func TestFloodOfAddressesRefillsNoCrawlersBudget(t *testing.T) {
 	}
 	if _, ok := b.Admit(rules, googlebot, home, nil); ok || b.byAddress.Len() != maxBudgets {
 		t.Errorf("admitted: %v, with %d budgets kept", ok, b.byAddress.Len())
+	}
+}
+
+func TestAnyNameDoesNotLiftALimitOnTheUndeclared(t *testing.T) {
+	r := rule(t, "1/d")
+	r.Who, _ = policy.Names{}.ParseWho("undeclared")
+	for identity, want := range map[verify.Identity]bool{verify.Unverified: true, verify.Verified: false} {
+		if r.Matches(policy.Visitor{Verdict: verify.Verdict{Crawler: catalog.Builtin().ByID("googlebot"), Identity: identity}}, home) != want {
+			t.Errorf("for a claim that is %v, the limit applies: %v", identity, !want)
+		}
 	}
 }
 

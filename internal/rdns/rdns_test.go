@@ -160,7 +160,7 @@ func TestLookupsAreSharedAndBounded(t *testing.T) {
 func TestServers(t *testing.T) {
 	for server, want := range map[string]string{
 		"192.0.2.53": "192.0.2.53:53", "::1": "[::1]:53", "[::1]": "[::1]:53", "[::1]:54": "[::1]:54", "unbound:5353": "unbound:5353",
-		"": "", "192.0.2": "", "192.0.2.53:0": "", "192.0.2.53:dns": "", "udp://192.0.2.53": "",
+		"": "", "192.0.2": "", "192.0.2.53:0": "", "192.0.2.53:dns": "", "udp://192.0.2.53": "", "192.0.2.1,192.0.2.2": "", "{env.DNS}": "",
 	} {
 		if got, err := withPort(server); got != want || (err == nil) != (want != "") {
 			t.Errorf("%q: %q, %v", server, got, err)

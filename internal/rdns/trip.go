@@ -48,9 +48,9 @@ func withPort(server string) (string, error) {
 		host, port = strings.Trim(server, "[]"), "53"
 	}
 	_, notAddr := netip.ParseAddr(host)
-	notName := strings.Trim(host, "0123456789.") == "" || strings.ContainsAny(host, ":/ ")
+	notName := strings.Trim(host, "0123456789.") == "" || strings.Trim(strings.ToLower(host), "abcdefghijklmnopqrstuvwxyz0123456789.-_") != ""
 	if n, err := strconv.ParseUint(port, 10, 16); err != nil || n == 0 || notAddr != nil && notName {
-		return "", fmt.Errorf("%q is not a DNS server; write it like 192.0.2.53, 192.0.2.53:5353 or [2001:db8::53]:53", server)
+		return "", fmt.Errorf("%q is not a DNS server; write it like 192.0.2.53 or [2001:db8::53]:5353, with spaces between servers", server)
 	}
 	return net.JoinHostPort(host, port), nil
 }

@@ -45,6 +45,8 @@ type Copy[T any] struct {
 	Err        error     // why that try failed
 	StorageErr error     // why the stored copy could not be read or written
 	Warnings   []string
+	// Overdue is set on a stored copy that was due for a refresh, until one has been tried.
+	Overdue bool
 
 	validators validators
 	fromSource bool

@@ -222,6 +222,27 @@ func TestCopyFromAnotherMirrorServesUntilReplaced(t *testing.T) {
 	})
 }
 
+func TestStoredCopyOfDoubtfulAge(t *testing.T) {
+	for _, year := range []string{"1999", "2001"} {
+		inWorld(t, func(t *testing.T, w *world) {
+			w.serve(200, "one")
+			key := w.hold("").key()
+			w.stored[key] = []byte(strings.Replace(string(w.stored[key]), `"2000-`, `"`+year+"-", 1))
+			answer := make(chan string)
+			w.handler = func(rw http.ResponseWriter, _ *http.Request) { fmt.Fprint(rw, <-answer) }
+			d := w.hold("")
+			if c := d.Current(); *c.Content != "one" || !c.Overdue {
+				t.Errorf("while a copy from %s is fetched again: %+v", year, c)
+			}
+			answer <- "two"
+			if pass(time.Second); d.Current().Overdue {
+				t.Error("still overdue")
+			}
+			w.expect(d, "two", 2)
+		})
+	}
+}
+
 func TestDamagedCopyIsNotUsed(t *testing.T) {
 	for _, damage := range [][2]string{{`"one"`, `"onf"`}, {`"version":1`, `"version":2`}, {"}", ""}} {
 		inWorld(t, func(t *testing.T, w *world) {

@@ -92,10 +92,8 @@ func (d *Doc[T]) refresh(ctx context.Context, regardless bool) {
 	stored := env.Storage != nil && !d.source.Own()
 	if stored && d.source.url != "" {
 		defer storage.TryLock(ctx, env.Storage, d.key(), lockWait)()
-		if d.adopt(ctx) && !regardless {
-			if c := d.Current(); c.fromSource && time.Since(c.Confirmed) < env.Refresh {
-				return
-			}
+		if d.adopt(ctx) && !regardless && !d.Current().Overdue {
+			return
 		}
 	}
 	before, c := d.Current(), d.fetch(ctx)
@@ -137,7 +135,7 @@ func (d *Doc[T]) fetch(ctx context.Context) *Copy[T] {
 			c.Content, c.Warnings, c.validators = content, warnings, latest
 		}
 	}
-	c.Attempted = time.Now()
+	c.Attempted, c.Overdue = time.Now(), false
 	if err != nil && !errors.Is(err, errNotModified) {
 		c.Err = err
 		c.failures++
@@ -163,6 +161,7 @@ func (d *Doc[T]) adopt(ctx context.Context) bool {
 	if ours := d.Current(); c == nil || !c.Confirmed.After(ours.Confirmed.Round(0)) || ours.Content != nil && !c.fromSource {
 		return false
 	}
+	c.Overdue = !c.fromSource || time.Since(c.Confirmed) >= env.Refresh
 	d.publish(c)
 	return true
 }

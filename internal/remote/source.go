@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -78,6 +79,9 @@ func redact(location string) string {
 }
 
 func parseURL(s string) (*url.URL, error) {
+	if strings.Contains(s, "{env.") {
+		return nil, errors.New("a placeholder is not filled in here; write {$NAME} for an environment variable")
+	}
 	u, err := url.Parse(s)
 	if err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
 		return nil, fmt.Errorf("%q is not a URL that can be fetched; write it like https://example.com/list.json", redact(s))

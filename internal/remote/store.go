@@ -22,6 +22,9 @@ const recordVersion = 1
 // lockWait outlasts the fetch of whoever holds the lock.
 const lockWait = fetchTimeout + 5*time.Second
 
+// clockSkew is how far the clocks of a fleet may differ.
+const clockSkew = time.Minute
+
 // record is a document's last good copy, as stored.
 type record struct {
 	Version int    `json:"version"`
@@ -68,12 +71,12 @@ func (d *Doc[T]) load(ctx context.Context, s storage.Storage) (*Copy[T], error) 
 	if err != nil {
 		return nil, fmt.Errorf("the stored copy %s is corrupt: %w", d.key(), err)
 	}
-	if now := time.Now(); r.Confirmed.After(now) {
-		r.Confirmed = now // another node's clock is ahead
+	c, ahead := &Copy[T]{Content: content, Confirmed: r.Confirmed}, time.Until(r.Confirmed)
+	if ahead > 0 {
+		c.Confirmed = time.Now()
 	}
-	c := &Copy[T]{Content: content, Confirmed: r.Confirmed}
-	// A copy from elsewhere serves until this source has been read.
-	if r.From == d.source.origin() {
+	// A copy from elsewhere, or of unknown age, serves until this source has been read.
+	if r.From == d.source.origin() && ahead < clockSkew {
 		c.validators, c.fromSource = r.validators, true
 	}
 	return c, nil

@@ -98,6 +98,10 @@ func (r *Report) merge(m *robotsmerge.Merger, data []byte, site *robots.File) *r
 		r.Warnings = append(r.Warnings, robots.Warning{Code: robots.EverythingDisallowed, Message: fmt.Sprintf(
 			"the policy disallows Googlebot everything that no Allow line names (line %d of the merged file); put \"allow search\" first if the site is meant to be found", line)})
 	}
+	blocksAssets := func(w robots.Warning) bool { return w.Code == robots.AssetsBlocked }
+	if warnings := file.Warnings(); !slices.ContainsFunc(r.Warnings, blocksAssets) && slices.ContainsFunc(warnings, blocksAssets) {
+		r.Warnings = append(r.Warnings, robots.Warning{Code: robots.AssetsBlocked, Message: "by the policy, " + warnings[slices.IndexFunc(warnings, blocksAssets)].Message})
+	}
 	return file
 }
 

@@ -36,9 +36,17 @@ func (g *Gate) Forbids(r *http.Request, next caddyhttp.Handler, v verify.Verdict
 	if file == nil {
 		return false
 	}
+	// The site serves //a and /b/../a as /a.
+	spellings, cleaned := []string{target}, *arrived(r)
+	if cleaned.Path = caddyhttp.CleanPath(cleaned.Path, true); cleaned.Path != arrived(r).Path {
+		spellings = append(spellings, cleaned.RequestURI())
+	}
 	return !slices.ContainsFunc(file.AgentsFor(v.Crawler, r.UserAgent()), func(agent robots.Agent) bool {
-		allowed, _ := file.For(agent).Allowed(target)
-		return allowed
+		rules := file.For(agent)
+		return !slices.ContainsFunc(spellings, func(target string) bool {
+			allowed, _ := rules.Allowed(target)
+			return !allowed
+		})
 	})
 }
 
@@ -53,8 +61,7 @@ func exempt(v verify.Verdict) bool {
 		return true
 	case catalog.Search, catalog.Ads, catalog.Other:
 		// A check that could not finish may have been of the real Googlebot.
-		return v.Identity == verify.Verified || v.Soft ||
-			v.Reason == verify.ListsUnavailable || v.Reason == verify.DNSFailed || v.Reason == verify.ProxyNotTrusted
+		return v.Identity == verify.Verified || v.Soft
 	}
 	return false
 }

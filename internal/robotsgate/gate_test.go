@@ -159,7 +159,7 @@ func TestWhoIsHeldToTheFile(t *testing.T) {
 	} {
 		r := httptest.NewRequest(http.MethodGet, "/%63losed?a", nil)
 		r.Header.Set("User-Agent", c.userAgent)
-		v := verify.Verdict{Crawler: catalog.Builtin().Claim(c.userAgent), Identity: c.identity, Reason: c.reason}
+		v := verify.Verdict{Crawler: catalog.Builtin().Claim(c.userAgent), Identity: c.identity, Reason: c.reason, Soft: c.reason == verify.DNSFailed}
 		if got := g.Forbids(r, site, v); got != c.want {
 			t.Errorf("%s, %s: forbidden = %v", c.userAgent, c.reason, got)
 		}

@@ -43,11 +43,14 @@ func Deliberate(r *http.Request, host string, https bool) bool {
 		dest := h.Get("Sec-Fetch-Dest")
 		return (site == "same-origin" || site == "none") && (dest == "document" || dest == "")
 	}
-	if h["Accept-Language"] == nil {
-		return true // every browser sends it, and no page can make it not
+	if h["Accept-Language"] == nil || h["Accept"] == nil && h["Upgrade"] == nil {
+		return true // every browser sends these, and no page can make it not
 	}
-	// Over plain HTTP, and for a WebSocket, browsers do not say who caused a
-	// request, and a page can withhold the Referer.
-	page := h["Upgrade"] == nil && !strings.HasPrefix(h.Get("Accept"), "image/")
-	return page && (https || h["Referer"] != nil)
+	if h["Upgrade"] != nil || strings.HasPrefix(h.Get("Accept"), "image/") {
+		return false
+	}
+	// Browsers do not say who caused a request over plain HTTP, nor does an
+	// old Safari at all, and a page can withhold the Referer.
+	wouldSay := https && (strings.Contains(r.UserAgent(), "Chrome/") || strings.Contains(r.UserAgent(), "Firefox/"))
+	return wouldSay || h["Referer"] != nil
 }

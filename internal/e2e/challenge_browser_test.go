@@ -3,8 +3,6 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -74,17 +72,6 @@ func waitForText(tab context.Context, t testing.TB, text string) {
 	})
 }
 
-// keepPicture saves a screenshot for a person to look at, if CRAWLGATE_PICTURES names a folder.
-func keepPicture(tab context.Context, t *testing.T, name string) {
-	if dir := os.Getenv("CRAWLGATE_PICTURES"); dir != "" {
-		png, err := chromedp.Run(tab, chromedp.CaptureScreenshot())
-		if err != nil {
-			t.Fatal(err)
-		}
-		testkit.WriteFile(t, dir, filepath.Base(name)+".png", string(png))
-	}
-}
-
 func TestChallengeInChromium(t *testing.T) {
 	t.Parallel()
 	chromium := browser.Start(t)
@@ -121,7 +108,7 @@ func TestChallengeInChromium(t *testing.T) {
 			waitForText(tab, t, "needs JavaScript")
 			goTo(tab, site+page)
 			waitForText(tab, t, "One moment")
-			keepPicture(tab, t, "challenge")
+			browser.KeepPicture(tab, t, "challenge")
 			waitForText(tab, t, "arrived")
 			if at := evaluate(tab, "location.href"); at != site+page {
 				t.Errorf("landed on %s", at)
@@ -135,7 +122,7 @@ func TestChallengeInChromium(t *testing.T) {
 		waitForText(tab, t, "arrived")
 		evaluate(tab, "document.forms[0].submit()")
 		waitForText(tab, t, "The check is done")
-		keepPicture(tab, t, "challenge-post")
+		browser.KeepPicture(tab, t, "challenge-post")
 		if err := chromedp.Do(tab, chromedp.Reload()); err != nil {
 			t.Fatal(err)
 		}
@@ -149,7 +136,7 @@ func TestChallengeInChromium(t *testing.T) {
 		before := len(c.Logs("handled request"))
 		goTo(tab, plain+page)
 		waitForText(tab, t, "Please allow cookies")
-		keepPicture(tab, t, "challenge-cookies")
+		browser.KeepPicture(tab, t, "challenge-cookies")
 		time.Sleep(3 * time.Second) // longer than the page that waits would
 		if n := len(c.Logs("handled request")) - before; n != 2 {
 			t.Errorf("%d requests, want the challenge and its answer", n)

@@ -209,7 +209,8 @@ func TestPassesSurviveARestartAndHoldInAFleet(t *testing.T) {
 	s.caddy = testkit.Start(t, config)
 	s.expectIn("after a restart", true, "/")
 
-	config.Storage = testkit.WriteFile(t, t.TempDir(), "not-a-folder", "")
+	config.Storage = t.TempDir()
+	testkit.WriteFile(t, config.Storage, "crawlgate", "a file where the folder should be")
 	s.caddy = testkit.Start(t, config)
 	s.pass("/") // the old pass does not hold, but broken storage keeps nobody out
 	s.caddy.Reload()

@@ -55,8 +55,7 @@ func inReport[T any](tab context.Context, t *testing.T, script string) T {
 	return result
 }
 
-// viewReport looks at the open page at three widths and in both schemes. With
-// CRAWLGATE_PICTURES set to a folder, it leaves screenshots there.
+// viewReport looks at the open page at three widths and in both schemes.
 func viewReport(tab context.Context, t *testing.T, name string) {
 	t.Helper()
 	for _, width := range []int64{360, 768, 1100} {
@@ -71,13 +70,7 @@ func viewReport(tab context.Context, t *testing.T, name string) {
 			if inReport[bool](tab, t, "[document.documentElement, ...document.querySelectorAll('.table')].some(e => e.scrollWidth > e.clientWidth + 1)") {
 				t.Errorf("%s scrolls sideways at %d px", name, width)
 			}
-			if dir := os.Getenv("CRAWLGATE_PICTURES"); dir != "" {
-				picture, err := chromedp.Run(tab, chromedp.FullScreenshot(100))
-				if err != nil {
-					t.Fatal(err)
-				}
-				testkit.WriteFile(t, dir, fmt.Sprintf("%s-%d-%s.png", name, width, scheme), string(picture))
-			}
+			browser.KeepPicture(tab, t, fmt.Sprintf("%s-%d-%s", name, width, scheme))
 		}
 		if len(backgrounds) != 2 {
 			t.Errorf("light and dark have the backgrounds %v", backgrounds)

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -138,29 +137,12 @@ func TestReportCountsCaddyAndNginxAlike(t *testing.T) {
 }
 
 func startLoggingNginx(t *testing.T, dir string) (url string) {
-	addr := fmt.Sprint("127.0.0.1:", testkit.FreePort(t))
-	config := testkit.WriteFile(t, dir, "nginx.conf", `daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
-		http {
-			client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
-			log_format vhost '$host:$server_port $remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent '
-				'"$http_referer" "$http_user_agent" "$http_x_forwarded_for" $request_time';
-			access_log combined.log combined;
-			access_log vhost.log vhost;
-			set_real_ip_from 127.0.0.1;
-			real_ip_header X-Forwarded-For;
-			server { listen `+addr+`; location / { return 200 hello; } location /gone { return 404 gone; } }
-		}`)
-	cmd := exec.Command(testkit.Program(t, "nginx"), "-p", dir, "-c", config, "-e", "stderr")
-	cmd.Stderr = t.Output()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })
-	testkit.Eventually(t, "nginx listens", func() bool {
-		conn, err := net.Dial("tcp", addr)
-		return err == nil && conn.Close() == nil
-	})
-	return "http://" + addr
+	return testkit.StartNginx(t, fmt.Sprintf(`access_log %q combined; access_log %q vhost;
+		if ($uri ~ ^/gone) { return 404 gone; }
+		return 200 hello;`, filepath.Join(dir, "combined.log"), filepath.Join(dir, "vhost.log")),
+		`log_format vhost '$host:$server_port $remote_addr - $remote_user [$time_local] "$request" $status $body_bytes_sent '
+			'"$http_referer" "$http_user_agent" "$http_x_forwarded_for" $request_time';`,
+		"set_real_ip_from 127.0.0.1; real_ip_header X-Forwarded-For;")
 }
 
 // The trial must agree with what a real gate did under the same config.

@@ -183,7 +183,7 @@ func TestSignatureKeysThroughRotationAndOutage(t *testing.T) {
 	c.Reload()
 	mirror.Set(url, sigtest.Directory(sigtest.NewKey("new").JWK()))
 	expectSigned(t, c, http.StatusOK, with("new"))
-	expectSigned(t, c, http.StatusServiceUnavailable, with("old")) // it might be back, and no refresh is due
+	expectSigned(t, c, http.StatusForbidden, with("old"))
 	if n := mirror.Fetches()[url]; n != 2 {
 		t.Errorf("%d fetches", n)
 	}

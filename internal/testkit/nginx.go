@@ -14,12 +14,6 @@ import (
 // one location block and any further lines in its http block, and returns its URL.
 func StartNginx(t testing.TB, location string, httpLines ...string) string {
 	t.Helper()
-	return startNginx(t, strings.Join(httpLines, "\n"), location)
-}
-
-// startNginx also takes lines for the http block. Paths in them may be relative.
-func startNginx(t testing.TB, httpBlock, location string) string {
-	t.Helper()
 	program, dir := Program(t, "nginx"), t.TempDir()
 	addr := fmt.Sprint("127.0.0.1:", FreePort(t))
 	var tempPaths strings.Builder // the built-in ones are root's
@@ -41,7 +35,7 @@ location / {
 %s
 }
 }
-}`, &tempPaths, httpBlock, addr, location))
+}`, &tempPaths, strings.Join(httpLines, "\n"), addr, location))
 
 	log, err := os.Create(filepath.Join(dir, "log"))
 	if err != nil {

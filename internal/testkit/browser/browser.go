@@ -4,6 +4,7 @@ package browser
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -39,4 +40,17 @@ func Start(t testing.TB, options ...chromedp.ExecAllocatorOption) context.Contex
 		t.Fatal(err)
 	}
 	return ctx
+}
+
+// KeepPicture saves a screenshot of the whole page for a person to look at, if
+// CRAWLGATE_PICTURES names a folder.
+func KeepPicture(tab context.Context, t testing.TB, name string) {
+	t.Helper()
+	if dir := os.Getenv("CRAWLGATE_PICTURES"); dir != "" {
+		png, err := chromedp.Run(tab, chromedp.FullScreenshot(100))
+		if err != nil {
+			t.Fatal(err)
+		}
+		testkit.WriteFile(t, dir, filepath.Base(name)+".png", string(png))
+	}
 }

@@ -28,6 +28,8 @@ type Handler struct {
 	robots  *robotsgate.Gate // nil unless asked for
 	monitor bool
 	log     *zap.Logger
+	// ignoresUndeclared is set if nothing here applies to one who claims nothing.
+	ignoresUndeclared bool
 }
 
 // CaddyModule returns the Caddy module information.
@@ -44,6 +46,7 @@ func (h *Handler) Provision(ctx caddy.Context) (err error) {
 		return err
 	}
 	h.log, h.monitor = ctx.Logger(), h.Mode == config.Monitor
+	h.ignoresUndeclared = h.plan.Policy.AllowsUndeclared() && len(h.plan.Traps)+len(h.plan.Limits) == 0 && h.Robots == nil
 
 	needs := &h.app.needs
 	needs.challenge = needs.challenge || h.Challenges() || len(h.Traps) > 0
@@ -72,12 +75,20 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	if h.internal(r) {
 		return next.ServeHTTP(w, r)
 	}
-	v := h.app.identify(r)
-	if v.action != gate.Undecided {
-		return next.ServeHTTP(w, r) // the first gate that a request meets decides alone
+	// A matcher needs the whole visit, and any request may answer a challenge.
+	v, justWaved := h.app.visitOf(r, h.ignoresUndeclared && !h.app.needs.matchers && !h.app.needs.challenge)
+	switch {
+	case justWaved:
+		dropForged(r.Header)
+		h.app.requests.browsers.Inc()
+	case v.action == gate.Undecided: // the first gate that a request meets decides alone
+		dropForged(r.Header)
+		return h.judge(w, r, v, next)
 	}
-	v.tellUpstream(r.Header)
+	return next.ServeHTTP(w, r)
+}
 
+func (h *Handler) judge(w http.ResponseWriter, r *http.Request, v *visit, next caddyhttp.Handler) error {
 	method, u := asArrived(r)
 	o := h.decide(r, v, method, u, next)
 	if h.app.needs.challenge && h.answered(r, v, o.Action) {
@@ -85,10 +96,12 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	}
 	v.action = o.Action
 	h.tell(r, v, &o)
-
-	switch {
-	case o.Action != gate.Allow && !h.monitor:
+	if o.Action != gate.Allow && !h.monitor {
 		return h.refuse(w, r, v, &o)
+	}
+
+	v.tellUpstream(r.Header)
+	switch {
 	case h.robots != nil && u.Path == "/robots.txt" && (method == http.MethodGet || method == http.MethodHead):
 		return h.robots.Serve(w, r, next)
 	case o.Private && !h.monitor:

@@ -66,7 +66,7 @@ func (m *Matcher) Provision(ctx caddy.Context) (err error) {
 
 // MatchWithError reports whether the visitor is one of those named.
 func (m *Matcher) MatchWithError(r *http.Request) (bool, error) {
-	v := m.app.identify(r)
+	v, _ := m.app.visitOf(r, false)
 	matches := m.who.MatchProven(v.Visitor)
 	v.private = v.private || matches != m.matchesStranger
 	return matches, nil

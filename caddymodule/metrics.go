@@ -1,8 +1,11 @@
 package caddymodule
 
 import (
+	"sync"
+
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/crawlgate/crawlgate/catalog"
 	"github.com/crawlgate/crawlgate/internal/gate"
 	"github.com/crawlgate/crawlgate/verify"
 )
@@ -14,7 +17,19 @@ const metricPrefix = "caddy_crawlgate_"
 type requestCounter struct {
 	vec      *prometheus.CounterVec
 	passes   prometheus.Counter
-	browsers prometheus.Counter // most requests, spared the lookup by labels
+	browsers prometheus.Counter // most requests, spared any lookup
+
+	// known spares the others the hashing of four labels.
+	mu    sync.RWMutex
+	known map[requestKind]prometheus.Counter
+}
+
+// requestKind has the crawler by its id, since each config has a catalog of its own.
+type requestKind struct {
+	crawler  string
+	purpose  catalog.Purpose
+	identity verify.Identity
+	action   gate.Action
 }
 
 func newRequestCounter() *requestCounter {
@@ -23,7 +38,10 @@ func newRequestCounter() *requestCounter {
 		[]string{"crawler", "purpose", "identity", "action"},
 	)
 	passes := prometheus.NewCounter(prometheus.CounterOpts{Name: metricPrefix + "challenges_passed_total", Help: "Passes given for a good answer to the challenge."})
-	return &requestCounter{vec, passes, vec.WithLabelValues("", "", verify.Undeclared.String(), gate.Allow.String())}
+	return &requestCounter{
+		vec: vec, passes: passes, known: map[requestKind]prometheus.Counter{},
+		browsers: vec.WithLabelValues("", "", verify.Undeclared.String(), gate.Allow.String()),
+	}
 }
 
 func (c *requestCounter) count(v *visit) {
@@ -31,8 +49,21 @@ func (c *requestCounter) count(v *visit) {
 		c.browsers.Inc()
 		return
 	}
-	id, _, purpose := namesOf(v.Crawler)
-	c.vec.WithLabelValues(id, purpose, v.Identity.String(), v.action.String()).Inc()
+	kind := requestKind{identity: v.Identity, action: v.action}
+	if v.Crawler != nil {
+		kind.crawler, kind.purpose = v.Crawler.ID, v.Crawler.Purpose
+	}
+	c.mu.RLock()
+	counter := c.known[kind]
+	c.mu.RUnlock()
+	if counter == nil {
+		id, _, purpose := namesOf(v.Crawler)
+		counter = c.vec.WithLabelValues(id, purpose, v.Identity.String(), v.action.String())
+		c.mu.Lock()
+		c.known[kind] = counter
+		c.mu.Unlock()
+	}
+	counter.Inc()
 }
 
 // healthCollector gives the status as metrics.

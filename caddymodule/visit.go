@@ -3,7 +3,6 @@ package caddymodule
 import (
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/caddyserver/caddy/v2"
@@ -32,14 +31,38 @@ type visit struct {
 	private   bool // the response depends on who the visitor is
 }
 
-// identify takes a request from its client address to its identity.
-func (a *App) identify(r *http.Request) *visit {
+// waved stands for every undeclared visitor whom a gate let in at a glance, and
+// never changes. Those are most requests, which thus allocate nothing.
+var (
+	waved            = &visit{action: gate.Allow}
+	wavedPlaceholder = waved.placeholder
+)
+
+// visitOf returns the request's visit, and makes it if there is none yet. With
+// wave, an undeclared visitor is let in at once.
+func (a *App) visitOf(r *http.Request, wave bool) (_ *visit, justWaved bool) {
 	ctx := r.Context()
-	vars, _ := ctx.Value(caddyhttp.VarsCtxKey).(map[string]any)
+	vars := varsOf(r)
 	if v, ok := vars[visitVar].(*visit); ok {
-		return v
+		return v, false
 	}
-	v := new(visit)
+	v, placeholder := waved, wavedPlaceholder
+	if seen := a.identify(r, vars); !wave || seen.Crawler != nil || seen.Trapped {
+		v = new(seen)
+		placeholder = v.placeholder
+	}
+	if vars != nil {
+		vars[visitVar] = v
+	}
+	if repl, ok := ctx.Value(caddy.ReplacerCtxKey).(*caddy.Replacer); ok {
+		repl.Map(placeholder)
+	}
+	return v, v == waved
+}
+
+// identify takes a request from its client address to its identity.
+func (a *App) identify(r *http.Request, vars map[string]any) (v visit) {
+	ctx := r.Context()
 	v.server, _ = ctx.Value(caddyhttp.ServerCtxKey).(*caddyhttp.Server)
 	peer := peerOf(vars, v.server)
 	v.Addr, v.route = clientaddr.Find(r, peer)
@@ -49,21 +72,18 @@ func (a *App) identify(r *http.Request) *visit {
 		v.maybeEdge = clientaddr.Doubted(r, peer, v.Addr)
 	}
 	v.Verdict = a.verifier.Identify(ctx, verify.Visit{UserAgent: userAgent(r), Addr: v.Addr, Route: v.route, Request: ifSigned(r)})
-	if v.Identity == verify.Impostor && doubted(r, v) {
+	if v.Identity == verify.Impostor && doubted(r, &v) {
 		v.Verdict = v.Doubted()
 	}
-
 	if a.needs.traps > 0 {
-		v.Trapped = a.marks.Has(v.Addr) && !a.hides(v)
-	}
-
-	if vars != nil {
-		vars[visitVar] = v
-	}
-	if repl, ok := ctx.Value(caddy.ReplacerCtxKey).(*caddy.Replacer); ok {
-		repl.Map(v.placeholder)
+		v.Trapped = a.marks.Has(v.Addr) && !a.hides(&v)
 	}
 	return v
+}
+
+func varsOf(r *http.Request) map[string]any {
+	vars, _ := r.Context().Value(caddyhttp.VarsCtxKey).(map[string]any)
+	return vars
 }
 
 // hides reports whether the visit's address is a proxy's, and so stands for many.
@@ -73,8 +93,7 @@ func (a *App) hides(v *visit) bool {
 
 // doubted reports whether a header that is not trusted names another address.
 func doubted(r *http.Request, v *visit) bool {
-	vars, _ := r.Context().Value(caddyhttp.VarsCtxKey).(map[string]any)
-	return v.maybeEdge || clientaddr.Doubted(r, peerOf(vars, v.server), v.Addr)
+	return v.maybeEdge || clientaddr.Doubted(r, peerOf(varsOf(r), v.server), v.Addr)
 }
 
 // overHTTPS reports whether the visitor used HTTPS, to us or to a trusted proxy.
@@ -162,43 +181,4 @@ func (v *visit) MarshalLogObject(enc zapcore.ObjectEncoder) error {
 	enc.AddString("reason", v.Reason.String())
 	enc.AddString("action", v.action.String())
 	return nil
-}
-
-const headerPrefix = "Crawlgate-"
-
-// tellUpstream replaces the client's own Crawlgate-* headers with ours.
-func (v *visit) tellUpstream(h http.Header) {
-	for name, values := range h {
-		if name == "" || name[0] != 'C' {
-			continue
-		}
-		if strings.HasPrefix(name, headerPrefix) {
-			delete(h, name)
-		} else if name == "Connection" && slices.ContainsFunc(values, mayNameOurs) {
-			// reverse_proxy would delete a header that is named here.
-			if h[name] = withoutOurs(values); len(h[name]) == 0 {
-				delete(h, name)
-			}
-		}
-	}
-	if v.Crawler != nil {
-		values := []string{v.Identity.String(), v.Crawler.ID, v.Crawler.Purpose.String()}
-		h["Crawlgate-Identity"], h["Crawlgate-Crawler"], h["Crawlgate-Purpose"] = values[0:1:1], values[1:2:2], values[2:3:3]
-	}
-}
-
-func mayNameOurs(connection string) bool {
-	return len(connection) >= len(headerPrefix) && connection != "keep-alive"
-}
-
-func withoutOurs(connection []string) (kept []string) {
-	for _, value := range connection {
-		names := slices.DeleteFunc(strings.Split(value, ","), func(name string) bool {
-			return strings.HasPrefix(http.CanonicalHeaderKey(strings.TrimSpace(name)), headerPrefix)
-		})
-		if len(names) > 0 {
-			kept = append(kept, strings.TrimSpace(strings.Join(names, ",")))
-		}
-	}
-	return kept
 }

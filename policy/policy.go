@@ -62,7 +62,7 @@ func (p *Policy) Decide(v Visitor, t Target) Decision {
 	if t.open {
 		return Decision{Action: Allow, Rule: openRule}
 	}
-	if v.plain() && len(p.forUndeclared) == 1 {
+	if v.plain() && p.AllowsUndeclared() {
 		return Decision{Action: Allow, Rule: p.forUndeclared[0]} // the last default
 	}
 	if t.dir == "" {
@@ -76,6 +76,10 @@ func (p *Policy) Decide(v Visitor, t Target) Decision {
 	file.Private = file.Action == Allow && (file.Private || dir.Private)
 	return file
 }
+
+// AllowsUndeclared reports whether no rule of the site's can apply to a visitor
+// who claims nothing and is not trapped, so that it is allowed everywhere.
+func (p *Policy) AllowsUndeclared() bool { return len(p.forUndeclared) == 1 }
 
 func (p *Policy) decideAt(v *Visitor, t Target) Decision {
 	rule, doubt := p.decide(v, t)

@@ -79,6 +79,7 @@ func succeed(previous *addresses, prefixes []netip.Prefix) *addresses {
 		for _, p := range prefixes {
 			delete(a.Left, p)
 		}
+		a.Left = maps.Collect(maps.All(a.Left)) // a map keeps the room that it once needed
 	}
 	a.index()
 	return a

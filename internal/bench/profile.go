@@ -32,7 +32,7 @@ func writeProfiles(ctx context.Context, w wrk, lines []*line, folder string) err
 			}
 			saved <- err
 		}()
-		_, _, err := w.run(ctx, ln.server, ln.script, ln.traffic.status, profileSeconds*time.Second)
+		_, err := w.round(ctx, []*line{ln}, profileSeconds*time.Second)
 		if err = errors.Join(err, <-saved); err != nil {
 			return err
 		}

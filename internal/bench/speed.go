@@ -29,15 +29,15 @@ type line struct {
 
 func speed(flags *flag.FlagSet) func(context.Context, *lab) (*table, error) {
 	rounds := flags.Int("rounds", 15, "how many rounds")
-	duration := flags.Duration("duration", 2*time.Second, "the load on each line in each round, in whole seconds")
+	duration := flags.Duration("duration", 2*time.Second, "the load on each line in each round")
 	connections := flags.Int("connections", 16, "wrk's connections")
 	namesFile := flags.String("names", "", "a `file` of names for the recipes, one at the start of each line (default: 166 from the catalog)")
 	only := flags.String("only", "", "measure only the lines that match this `regexp`, and their bases")
 	profile := flags.String("profile", "", "afterwards, write a CPU profile of each Caddy line to this `folder`")
 
 	return func(ctx context.Context, l *lab) (*table, error) {
-		if *rounds < 1 || *connections < 1 || *duration < time.Second || *duration%time.Second != 0 {
-			return nil, errors.New("give at least one round and one connection, and a duration in whole seconds")
+		if *rounds < 1 || *connections < 1 || *duration < time.Second {
+			return nil, errors.New("give at least one round and one connection, and a duration of a second or more")
 		}
 		program, err := exec.LookPath("wrk")
 		if err != nil {
@@ -59,12 +59,12 @@ func speed(flags *flag.FlagSet) func(context.Context, *lab) (*table, error) {
 		}
 		for round := range *rounds {
 			progress("round %d of %d", round+1, *rounds)
-			for _, ln := range inTurn(lines, round) {
-				rate, cpu, err := w.run(ctx, ln.server, ln.script, ln.traffic.status, *duration)
-				if err != nil {
-					return nil, fmt.Errorf("%s: %w", ln.name, err)
-				}
-				ln.rate, ln.cpu = append(ln.rate, rate), append(ln.cpu, cpu)
+			readings, err := w.round(ctx, lines, *duration)
+			if err != nil {
+				return nil, err
+			}
+			for i, ln := range lines {
+				ln.rate, ln.cpu = append(ln.rate, readings[i].rate), append(ln.cpu, readings[i].cpu)
 			}
 		}
 		if *profile != "" {
@@ -108,7 +108,7 @@ func (ln *line) prepare(ctx context.Context, l *lab, w wrk) (err error) {
 	if ln.script, err = l.write(".lua", ln.traffic.script()); err != nil {
 		return err
 	}
-	_, _, err = w.run(ctx, ln.server, ln.script, ln.traffic.status, time.Second)
+	_, err = w.round(ctx, []*line{ln}, time.Second)
 	return err
 }
 

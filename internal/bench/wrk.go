@@ -2,73 +2,18 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
+	"os"
 	"os/exec"
 	"strings"
 	"time"
 )
 
-var browsers = []string{
-	"Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36",
-	"Mozilla/5.0 (iPhone; CPU iPhone OS 18_6 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Version/18.6 Mobile/15E148 Safari/604.1",
-	"Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36",
-	"Mozilla/5.0 (X11; Linux x86_64; rv:142.0) Gecko/20100101 Firefox/142.0",
-	"Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Safari/537.36 Edg/140.0.0.0",
-}
-
-const (
-	// Its longer form, with the token near the end.
-	googlebot = "Mozilla/5.0 (Linux; Android 6.0.1; Nexus 5X Build/MMB29P) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"
-	gptbot    = "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko); compatible; GPTBot/1.2; +https://openai.com/gptbot"
-)
-
-// traffic is the requests that wrk sends in turn, and the status that each should get.
-type traffic struct {
-	userAgents []string
-	addrs      []netip.Addr
-	status     int
-}
-
-func request(userAgent string, addr netip.Addr) string {
-	return "GET /articles/2026/hello.html HTTP/1.1\r\nHost: " + host + "\r\nUser-Agent: " + userAgent +
-		"\r\nAccept: text/html,*/*\r\nAccept-Encoding: gzip, deflate, br\r\nX-Forwarded-For: " + addr.String() + "\r\n\r\n"
-}
-
-// check sends each request once. That also fills the gate's DNS cache.
-func (t traffic) check(s *server) error {
-	for i, addr := range t.addrs {
-		userAgent := t.userAgents[i%len(t.userAgents)]
-		if status, err := s.ask(userAgent, addr.String()); err != nil {
-			return err
-		} else if status != t.status {
-			return fmt.Errorf("%q from %s got %d, want %d", userAgent, addr, status, t.status)
-		}
-	}
-	return nil
-}
-
-// script returns the traffic in wrk's Lua.
-func (t traffic) script() string {
-	var b strings.Builder
-	b.WriteString("local requests = {\n")
-	for i, addr := range t.addrs {
-		fmt.Fprintf(&b, "%q,\n", request(t.userAgents[i%len(t.userAgents)], addr))
-	}
-	b.WriteString(`}
-local n = 0
-function request()
-  n = n % #requests + 1
-  return requests[n]
-end
-function done(s)
-  local e = s.errors
-  io.write(string.format("result %d %d %d %d\n", s.requests, s.duration, e.status, e.connect + e.read + e.write))
-end
-`)
-	return b.String()
-}
+// A shared machine's speed wavers from one second to the next, so lines that are
+// to be compared take turns that are much shorter than that.
+const turn = 50 * time.Millisecond
 
 // wrk is how the load is sent.
 type wrk struct {
@@ -76,29 +21,96 @@ type wrk struct {
 	connections int
 }
 
-// run returns the requests a second, and the server's microseconds of CPU for each.
-func (w wrk) run(ctx context.Context, s *server, script string, status int, duration time.Duration) (rate, cpu float64, err error) {
-	before, err := s.cpuTime()
-	if err != nil {
-		return 0, 0, err
+// reading is the requests a second, and the server's microseconds of CPU for each.
+type reading struct{ rate, cpu float64 }
+
+// round loads each line for about the given time, in turns.
+func (w wrk) round(ctx context.Context, lines []*line, duration time.Duration) (readings []reading, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	loads := make([]*loader, len(lines))
+	for i, ln := range lines {
+		if loads[i], err = w.start(ctx, ln, 2*time.Duration(len(lines))*(duration+time.Second)); err != nil {
+			return nil, err
+		}
 	}
-	out, err := exec.CommandContext(ctx, w.program, "-t1", fmt.Sprint("-c", w.connections), fmt.Sprintf("-d%.0fs", duration.Seconds()), "-s", script, "http://"+s.addr).CombinedOutput()
-	if err != nil {
-		return 0, 0, fmt.Errorf("wrk: %w\n%s", err, out)
+	for n := range int(duration / turn) {
+		for _, l := range inTurn(loads, n) {
+			if err := l.timed(l.takeTurn); err != nil {
+				return nil, err
+			}
+		}
 	}
-	after, err := s.cpuTime()
-	if err != nil {
-		return 0, 0, err
+	for _, l := range loads {
+		r, err := l.finish()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", l.line.name, err)
+		}
+		readings = append(readings, r)
 	}
-	var requests, micros, refused, failed float64
-	_, result, _ := strings.Cut(string(out), "result ")
-	_, err = fmt.Sscan(result, &requests, &micros, &refused, &failed)
+	return readings, nil
+}
+
+// loader is one wrk process, which is paused between its turns.
+type loader struct {
+	line      *line
+	cmd       *exec.Cmd
+	output    strings.Builder
+	cpuBefore time.Duration
+	running   time.Duration
+}
+
+func (w wrk) start(ctx context.Context, ln *line, atMost time.Duration) (l *loader, err error) {
+	seconds := fmt.Sprintf("%.0fs", atMost.Seconds())
+	l = &loader{line: ln}
+	l.cmd = exec.CommandContext(ctx, w.program, "-t1", fmt.Sprint("-c", w.connections), "-d", seconds, "--timeout", seconds, "-s", ln.script, "http://"+ln.server.addr)
+	l.cmd.Stdout, l.cmd.Stderr = &l.output, &l.output
+	if l.cpuBefore, err = ln.server.cpuTime(); err != nil {
+		return nil, err
+	}
+	return l, l.timed(func() error {
+		if err := l.cmd.Start(); err != nil {
+			return err
+		}
+		return l.cmd.Process.Signal(pauseSignal)
+	})
+}
+
+func (l *loader) timed(do func() error) error {
+	began := time.Now()
+	err := do()
+	l.running += time.Since(began)
+	return err
+}
+
+func (l *loader) takeTurn() error { return l.runUntil(pauseSignal) }
+
+func (l *loader) runUntil(signal os.Signal) error {
+	if err := l.cmd.Process.Signal(resumeSignal); err != nil {
+		return err
+	}
+	time.Sleep(turn)
+	return l.cmd.Process.Signal(signal)
+}
+
+// finish gives a last turn, since only a running wrk ends at once when interrupted.
+func (l *loader) finish() (reading, error) {
+	if err := l.timed(func() error { return errors.Join(l.runUntil(os.Interrupt), l.cmd.Wait()) }); err != nil {
+		return reading{}, fmt.Errorf("wrk: %w\n%s", err, &l.output)
+	}
+	cpu, err := l.line.server.cpuTime()
+	if err != nil {
+		return reading{}, err
+	}
+	var requests, refused, failed float64
+	_, result, _ := strings.Cut(l.output.String(), "result ")
+	_, err = fmt.Sscan(result, &requests, &refused, &failed)
 	wantRefused := requests
-	if status == http.StatusOK {
+	if l.line.traffic.status == http.StatusOK {
 		wantRefused = 0
 	}
 	if err != nil || requests == 0 || failed > 0 || refused != wantRefused {
-		return 0, 0, fmt.Errorf("not every request got %d:\n%s", status, out)
+		return reading{}, fmt.Errorf("not every request got %d:\n%s", l.line.traffic.status, &l.output)
 	}
-	return requests / micros * 1e6, float64((after - before).Microseconds()) / requests, nil
+	return reading{requests / l.running.Seconds(), float64((cpu - l.cpuBefore).Microseconds()) / requests}, nil
 }

@@ -5,6 +5,7 @@ package clientaddr
 import (
 	"net/http"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/crawlgate/crawlgate/internal/ipaddr"
@@ -32,21 +33,18 @@ var otherProxyHeaders = []string{"Via", "X-Forwarded-Host", "X-Forwarded-Proto"}
 
 // Find returns the client's address, which is the zero Addr if there is none.
 func Find(r *http.Request, p Peer) (netip.Addr, verify.Route) {
-	addr, named := parse(p.ClientIP), false
-	switch {
-	case p.Trusted && p.Strict:
-		named = addr != parse(r.RemoteAddr)
-	case p.Trusted:
+	if p.Trusted && !p.Strict {
 		// Caddy takes the first entry, which the client writes. The proxy wrote the last.
 		for _, name := range p.Headers {
-			if values := r.Header.Values(name); len(values) > 0 {
+			if values := valuesOf(r.Header, name); len(values) > 0 {
 				last := values[len(values)-1]
 				return parse(last[strings.LastIndexByte(last, ',')+1:]), verify.Direct
 			}
 		}
 	}
+	addr := parse(p.ClientIP)
 	switch {
-	case named:
+	case p.Trusted && p.Strict && addr != parse(r.RemoteAddr):
 		return addr, verify.Direct
 	case (addr.IsLoopback() || addr.IsPrivate()) && ownersTry(r):
 		return addr, verify.Local
@@ -54,6 +52,14 @@ func Find(r *http.Request, p Peer) (netip.Addr, verify.Route) {
 		return addr, verify.Proxied
 	}
 	return addr, verify.Direct
+}
+
+// valuesOf is h.Values, but quick for a name that is canonical already.
+func valuesOf(h http.Header, name string) []string {
+	if values := h[name]; values != nil {
+		return values
+	}
+	return h.Values(name)
 }
 
 // ownersTry reports whether the request looks like `curl localhost`. A proxy
@@ -89,7 +95,7 @@ func Doubted(r *http.Request, p Peer, addr netip.Addr) bool {
 		}
 	}
 	for _, name := range p.Headers {
-		if namesAnother(r.Header.Values(name), addr) {
+		if !slices.Contains(forwardingHeaders, name) && namesAnother(r.Header.Values(name), addr) {
 			return true
 		}
 	}

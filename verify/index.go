@@ -35,7 +35,8 @@ func CDNs() []CDN { return slices.Sorted(maps.Keys(cdnLists)) }
 // Edges is the CDNs' addresses at one moment. It never changes.
 type Edges struct {
 	byCDN      map[CDN][]netip.Prefix
-	table      bart.Table[CDN]
+	sets       map[CDN]ipaddr.Set
+	all        ipaddr.Set
 	incomplete []CDN
 }
 
@@ -48,7 +49,16 @@ func (e *Edges) Complete(cdns []CDN) bool {
 }
 
 // Lookup returns the CDN that addr belongs to.
-func (e *Edges) Lookup(addr netip.Addr) (CDN, bool) { return e.table.Lookup(addr) }
+func (e *Edges) Lookup(addr netip.Addr) (CDN, bool) {
+	if e.all.Contains(addr) {
+		for _, cdn := range CDNs() {
+			if set := e.sets[cdn]; set.Contains(addr) {
+				return cdn, true
+			}
+		}
+	}
+	return "", false
+}
 
 // Edges returns the CDNs' addresses as now known. The pointer stays the same
 // until a list changes.
@@ -57,7 +67,7 @@ func (v *Verifier) Edges() *Edges { return &v.index.Load().edges }
 // Hides reports whether addr is a proxy's and not a visitor's: it is not a
 // public address, or it is a CDN's.
 func (v *Verifier) Hides(addr netip.Addr) bool {
-	return !ipaddr.Public(addr) || v.Edges().table.Contains(addr)
+	return !ipaddr.Public(addr) || v.Edges().all.Contains(addr)
 }
 
 // index merges lists, so that a request needs one lookup however many there are.
@@ -70,16 +80,17 @@ type index struct {
 func (v *Verifier) reindex() {
 	v.indexing.Lock()
 	defer v.indexing.Unlock()
-	x := &index{edges: Edges{byCDN: map[CDN][]netip.Prefix{}}}
+	x := &index{edges: Edges{byCDN: map[CDN][]netip.Prefix{}, sets: map[CDN]ipaddr.Set{}}}
+	var edges []netip.Prefix
 	for cdn, n := range v.cdns {
 		if _, known := n.Contains(netip.Addr{}); !known {
 			x.edges.incomplete = append(x.edges.incomplete, cdn)
 		}
 		x.edges.byCDN[cdn] = n.prefixes()
-		for _, p := range x.edges.byCDN[cdn] {
-			x.edges.table.Insert(p, cdn)
-		}
+		x.edges.sets[cdn] = ipaddr.NewSet(x.edges.byCDN[cdn])
+		edges = append(edges, x.edges.byCDN[cdn]...)
 	}
+	x.edges.all = ipaddr.NewSet(edges)
 	if !v.opts.NoAddressOnly {
 		v.indexTraining(x)
 	}
@@ -109,7 +120,7 @@ func (v *Verifier) indexTraining(x *index) {
 	others.fixed = succeed(nil, fixed)
 	for _, c := range training {
 		for _, p := range v.methods[c].own.prefixes() {
-			if !others.overlaps(p) && !x.edges.table.OverlapsPrefix(p) {
+			if !others.overlaps(p) && !x.edges.all.Overlaps(p) {
 				x.training.Insert(p, c)
 			}
 		}

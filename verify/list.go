@@ -10,6 +10,7 @@ import (
 
 	"github.com/gaissmai/bart"
 
+	"github.com/crawlgate/crawlgate/internal/ipaddr"
 	"github.com/crawlgate/crawlgate/internal/iplist"
 	"github.com/crawlgate/crawlgate/internal/remote"
 )
@@ -51,7 +52,7 @@ func listFormat(parse func([]byte) (iplist.List, error)) *remote.Format[addresse
 // addresses is the content of a list. It never changes.
 type addresses struct {
 	storedAddresses
-	current bart.Lite
+	current ipaddr.Set
 	ever    bart.Table[time.Time] // the prefixes in Left
 }
 
@@ -86,9 +87,7 @@ func succeed(previous *addresses, prefixes []netip.Prefix) *addresses {
 }
 
 func (a *addresses) index() {
-	for _, p := range a.Prefixes {
-		a.current.Insert(p)
-	}
+	a.current = ipaddr.NewSet(a.Prefixes)
 	for p, left := range a.Left {
 		a.ever.Insert(p, left)
 	}
@@ -127,7 +126,7 @@ func (a *addresses) inGrace(addr netip.Addr) bool {
 }
 
 func (a *addresses) overlaps(p netip.Prefix) bool {
-	return a != nil && (a.current.OverlapsPrefix(p) || a.ever.OverlapsPrefix(p))
+	return a != nil && (a.current.Overlaps(p) || a.ever.OverlapsPrefix(p))
 }
 
 // fresh reports whether a copy can convict. An owner's empty file cannot.

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 )
@@ -79,4 +80,14 @@ func (c *loading) measure(ctx context.Context, l *lab) error {
 	err = s.reload()
 	c.start, c.reload = append(c.start, s.startup.Seconds()*1000), append(c.reload, time.Since(began).Seconds()*1000)
 	return err
+}
+
+// inTurn returns the items in the order for a round: backwards in every other
+// one, so that drift favours none of them.
+func inTurn[T any](items []T, round int) []T {
+	items = slices.Clone(items)
+	if round%2 == 1 {
+		slices.Reverse(items)
+	}
+	return items
 }

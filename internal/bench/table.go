@@ -58,13 +58,3 @@ func (s series) withSpread() string {
 	sorted, quarter := slices.Sorted(slices.Values(s)), len(s)/4
 	return fmt.Sprintf("%.3f (%.2f–%.2f)", s.median(), sorted[quarter], sorted[len(s)-1-quarter])
 }
-
-// inTurn returns the items in the order for a round: backwards in every other
-// one, so that drift favours none of them.
-func inTurn[T any](items []T, round int) []T {
-	items = slices.Clone(items)
-	if round%2 == 1 {
-		slices.Reverse(items)
-	}
-	return items
-}

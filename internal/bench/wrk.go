@@ -34,8 +34,9 @@ func (w wrk) round(ctx context.Context, lines []*line, duration time.Duration) (
 			return nil, err
 		}
 	}
-	for n := range int(duration / turn) {
-		for _, l := range inTurn(loads, n) {
+	// Always in one order: a line that had two turns running would find the caches warm.
+	for range duration / turn {
+		for _, l := range loads {
 			if err := l.timed(l.takeTurn); err != nil {
 				return nil, err
 			}

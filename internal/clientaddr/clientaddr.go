@@ -135,7 +135,7 @@ func parse(s string) netip.Addr {
 	if s == "" || s == "@" {
 		return netip.Addr{}
 	}
-	addr, _ := netip.ParseAddr(withoutPort(strings.Trim(s, " \t\"")))
+	addr, _ := netip.ParseAddr(withoutPort(strings.Trim(strings.TrimSpace(s), `"`)))
 	return ipaddr.Plain(addr)
 }
 

@@ -110,6 +110,18 @@ func TestUpstreamHeadersAndPlaceholders(t *testing.T) {
 	}
 }
 
+// A gate with no rule for people lets them in by a shorter way.
+func TestWhatFollowsADefaultGateStillKnowsAPerson(t *testing.T) {
+	t.Parallel()
+	c := testkit.Start(t, testkit.Config{Site: "route {\ncrawlgate\ncrawlgate {\nblock all\n}\nrespond ok\n}"})
+	c.Expect(200, testkit.Person, "/")
+	c.Expect(403, testkit.GPTBot, "/")
+
+	c = testkit.Start(t, testkit.Config{Site: "crawlgate\n@office crawler 192.0.2.64/28\nrespond @office 202\nrespond ok"})
+	c.Expect(200, testkit.Person, "/")
+	c.Expect(202, testkit.Person.From("192.0.2.70"), "/")
+}
+
 func TestMonitorModeRefusesNothing(t *testing.T) {
 	t.Parallel()
 	c := testkit.Start(t, testkit.Config{

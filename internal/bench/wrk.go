@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"os/exec"
@@ -34,10 +35,10 @@ func (w wrk) round(ctx context.Context, lines []*line, duration time.Duration) (
 			return nil, err
 		}
 	}
-	// Always in one order: a line that had two turns running would find the caches warm.
 	for range duration / turn {
-		for _, l := range loads {
-			if err := l.timed(l.takeTurn); err != nil {
+		// What one server leaves unfinished falls on the next, so no line has a fixed place.
+		for _, i := range rand.Perm(len(loads)) {
+			if err := loads[i].timed(loads[i].takeTurn); err != nil {
 				return nil, err
 			}
 		}

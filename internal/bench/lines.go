@@ -59,6 +59,7 @@ func speedLines(ctx context.Context, l *lab, names []string) []*line {
 	gated := add(line{name: "Browsers, crawlgate", start: gate(l.world, "crawlgate"), traffic: people, base: base, leastRate: 0.97})
 	add(line{name: "Browsers, ten times the catalog and prefixes", start: gate(big, "crawlgate"), traffic: people, base: gated, mostCPU: 1.3})
 	add(line{name: "Browsers, bare Caddy again (the noise)", start: bare("respond " + page), traffic: people, base: base})
+	add(line{name: "Browsers, one `header` line", start: bare("header X-Frame-Options DENY\nrespond " + page), traffic: people, base: base})
 	add(line{name: "Browsers, crawlgate with seven rules", start: gate(l.world, severalRules), traffic: people, base: base})
 	recipe := bare("@bots header_regexp User-Agent `" + pattern + "`\nrespond @bots 403\nrespond " + page)
 	add(line{name: "Browsers, the `header_regexp` recipe", start: refusing(names[0], recipe), traffic: people, base: base})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -52,13 +53,13 @@ func speed(flags *flag.FlagSet) func(context.Context, *lab) (*table, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, ln := range lines {
-			if err := ln.prepare(ctx, l, w); err != nil {
-				return nil, fmt.Errorf("%s: %w", ln.name, err)
-			}
-		}
 		for round := range *rounds {
 			progress("round %d of %d", round+1, *rounds)
+			for _, ln := range lines {
+				if err := ln.prepare(ctx, l, w); err != nil {
+					return nil, fmt.Errorf("%s: %w", ln.name, err)
+				}
+			}
 			readings, err := w.round(ctx, lines, *duration)
 			if err != nil {
 				return nil, err
@@ -96,9 +97,12 @@ func matching(lines []*line, only string) ([]*line, error) {
 	return slices.DeleteFunc(lines, func(ln *line) bool { return !wanted[ln] }), nil
 }
 
-// prepare starts the server, sees that it answers rightly, and warms it up.
+// prepare starts the server, sees that it answers rightly, and warms it up. Each
+// round has new ones, since two processes with one config differ for all their life.
 func (ln *line) prepare(ctx context.Context, l *lab, w wrk) (err error) {
-	progress("starting: %s", ln.name)
+	if ln.server != nil {
+		ln.server.stop(os.Interrupt)
+	}
 	if ln.server, err = ln.start(); err != nil {
 		return err
 	}
@@ -108,7 +112,7 @@ func (ln *line) prepare(ctx context.Context, l *lab, w wrk) (err error) {
 	if ln.script, err = l.write(".lua", ln.traffic.script()); err != nil {
 		return err
 	}
-	_, err = w.round(ctx, []*line{ln}, time.Second)
+	_, err = w.round(ctx, []*line{ln}, time.Second/2)
 	return err
 }
 

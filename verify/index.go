@@ -77,9 +77,16 @@ type index struct {
 	training bart.Table[*catalog.Crawler]
 }
 
+// reindex returns once the index has the lists as they now are. Lists that
+// arrive together share one rebuild.
 func (v *Verifier) reindex() {
+	change := v.changes.Add(1)
 	v.indexing.Lock()
 	defer v.indexing.Unlock()
+	if v.indexed >= change {
+		return
+	}
+	v.indexed = v.changes.Load()
 	x := &index{edges: Edges{byCDN: map[CDN][]netip.Prefix{}, sets: map[CDN]ipaddr.Set{}}}
 	var edges []netip.Prefix
 	for cdn, n := range v.cdns {
@@ -92,35 +99,35 @@ func (v *Verifier) reindex() {
 	}
 	x.edges.all = ipaddr.NewSet(edges)
 	if !v.opts.NoAddressOnly {
-		v.indexTraining(x)
+		v.indexTraining(x, edges)
 	}
 	v.index.Store(x)
 }
 
-func (v *Verifier) indexTraining(x *index) {
+// indexTraining leaves out every prefix that overlaps a CDN's, or one that any
+// other kind of crawler has or lately had.
+func (v *Verifier) indexTraining(x *index, edges []netip.Prefix) {
 	var training []*catalog.Crawler
-	others := Network{}
-	var fixed []netip.Prefix
+	others := map[*addresses]bool{}
 	for _, c := range v.catalog.All() {
 		switch m := v.methods[c]; {
 		case m == nil:
 		case c.Purpose != catalog.AITraining:
-			for _, l := range m.own.lists {
-				if !slices.Contains(others.lists, l) {
-					others.lists = append(others.lists, l)
-				}
-			}
-			if m.own.fixed != nil {
-				fixed = append(fixed, m.own.fixed.Prefixes...)
+			for a := range m.own.contents {
+				others[a] = true
 			}
 		case convicts(c):
 			training = append(training, c)
 		}
 	}
-	others.fixed = succeed(nil, fixed)
+	taken := slices.Clone(edges)
+	for a := range others {
+		taken = slices.AppendSeq(append(taken, a.Prefixes...), maps.Keys(a.Left))
+	}
+	shared := ipaddr.NewSet(taken)
 	for _, c := range training {
 		for _, p := range v.methods[c].own.prefixes() {
-			if !others.overlaps(p) && !x.edges.all.Overlaps(p) {
+			if !shared.Overlaps(p) {
 				x.training.Insert(p, c)
 			}
 		}

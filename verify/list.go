@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"net/netip"
-	"slices"
 	"time"
 
 	"github.com/gaissmai/bart"
@@ -125,10 +124,6 @@ func (a *addresses) inGrace(addr netip.Addr) bool {
 	return false
 }
 
-func (a *addresses) overlaps(p netip.Prefix) bool {
-	return a != nil && (a.current.Overlaps(p) || a.ever.OverlapsPrefix(p))
-}
-
 // fresh reports whether a copy can convict. An owner's empty file cannot.
 func fresh(c *remote.Copy[addresses]) bool {
 	return c.Content != nil && len(c.Content.Prefixes) > 0 && time.Since(c.Confirmed) <= freshFor
@@ -166,19 +161,21 @@ func (n *Network) vouchesFor(addr netip.Addr) bool {
 	return n.fixed.vouchesFor(addr)
 }
 
-func (n *Network) overlaps(p netip.Prefix) bool {
-	return n.fixed.overlaps(p) || slices.ContainsFunc(n.lists, func(l *list) bool { return l.Current().Content.overlaps(p) })
-}
-
-func (n *Network) prefixes() []netip.Prefix {
-	var all []netip.Prefix
-	if n.fixed != nil {
-		all = append(all, n.fixed.Prefixes...)
+// contents yields the fixed prefixes, and each list that has loaded.
+func (n *Network) contents(yield func(*addresses) bool) {
+	if n.fixed != nil && !yield(n.fixed) {
+		return
 	}
 	for _, l := range n.lists {
-		if a := l.Current().Content; a != nil {
-			all = append(all, a.Prefixes...)
+		if a := l.Current().Content; a != nil && !yield(a) {
+			return
 		}
+	}
+}
+
+func (n *Network) prefixes() (all []netip.Prefix) {
+	for a := range n.contents {
+		all = append(all, a.Prefixes...)
 	}
 	return all
 }

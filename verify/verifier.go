@@ -81,6 +81,8 @@ type Verifier struct {
 	signers     map[string]*signer // by the URL of their directory
 
 	indexing sync.Mutex
+	changes  atomic.Uint64
+	indexed  uint64 // how many of the changes the index has; under indexing
 	index    atomic.Pointer[index]
 	warm     atomic.Bool // every stored copy has been read
 }

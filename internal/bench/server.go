@@ -106,6 +106,16 @@ func (s *server) awaitLists(ctx context.Context) error {
 	})
 }
 
+// awaitIdle waits for the work of starting to end, which is no request's cost.
+func (s *server) awaitIdle(ctx context.Context) error {
+	return s.await(ctx, "idleness", func() bool {
+		before, _ := s.cpuTime() // fails only if the server has ended, which await sees
+		time.Sleep(100 * time.Millisecond)
+		after, _ := s.cpuTime()
+		return after == before
+	})
+}
+
 // ask returns the status that one visit gets.
 func (s *server) ask(userAgent, addr string) (int, error) {
 	status, _, err := send(http.MethodGet, s.addr, "/", host, http.Header{"User-Agent": {userAgent}, "X-Forwarded-For": {addr}}, "")

@@ -106,6 +106,9 @@ func (ln *line) prepare(ctx context.Context, l *lab, w wrk) (err error) {
 	if ln.server, err = ln.start(); err != nil {
 		return err
 	}
+	if err = ln.server.awaitIdle(ctx); err != nil {
+		return err
+	}
 	if err = ln.traffic.check(ln.server); err != nil {
 		return err
 	}

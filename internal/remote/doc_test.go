@@ -55,6 +55,24 @@ func (w *world) RoundTrip(r *http.Request) (*http.Response, error) {
 	return rec.Result(), nil
 }
 
+func (w *world) fetched() []time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.fetches)
+}
+
+func (w *world) Write(entry []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.log.Write(entry)
+}
+
+func (w *world) logged() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.log.String()
+}
+
 func (w *world) Load(_ context.Context, key string) ([]byte, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -95,7 +113,7 @@ func (w *world) hold(mirror string) *Doc[string] {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	d, env := New(words, source), &Env{Storage: w, Refresh: 6 * time.Hour, Log: slog.New(slog.NewTextHandler(&w.log, nil))}
+	d, env := New(words, source), &Env{Storage: w, Refresh: 6 * time.Hour, Log: slog.New(slog.NewTextHandler(w, nil))}
 	d.Hold(env)
 	w.t.Cleanup(func() { d.Release(env) })
 	synctest.Wait()
@@ -109,8 +127,8 @@ func pass(d time.Duration) {
 
 func (w *world) expect(d *Doc[string], content string, fetches int) {
 	w.t.Helper()
-	if c := d.Current(); c.Content == nil || *c.Content != content || len(w.fetches) != fetches {
-		w.t.Fatalf("have %+v after fetches at %v; want %q after %d", c, w.fetches, content, fetches)
+	if c := d.Current(); c.Content == nil || *c.Content != content || len(w.fetched()) != fetches {
+		w.t.Fatalf("have %+v after fetches at %v; want %q after %d", c, w.fetched(), content, fetches)
 	}
 }
 
@@ -136,8 +154,8 @@ func TestFailuresBackOffAndAreLoggedOnce(t *testing.T) {
 		w.serve(500, "")
 		d := w.hold("")
 		pass(12 * time.Hour)
-		for i := 1; i < len(w.fetches); i++ {
-			if gap, want := w.fetches[i]-w.fetches[i-1], min(firstRetry<<(i-1), time.Hour); gap < want || gap > want+want/10 {
+		for i := 1; i < len(w.fetched()); i++ {
+			if gap, want := w.fetched()[i]-w.fetched()[i-1], min(firstRetry<<(i-1), time.Hour); gap < want || gap > want+want/10 {
 				t.Fatalf("retry %d came after %v, want %v", i, gap, want)
 			}
 		}
@@ -146,8 +164,8 @@ func TestFailuresBackOffAndAreLoggedOnce(t *testing.T) {
 		}
 		w.serve(200, "one")
 		pass(2 * time.Hour)
-		if log := w.log.String(); len(w.fetches) < 18 || strings.Count(log, "cannot fetch word") != 1 || strings.Count(log, "fetched again") != 1 {
-			t.Errorf("%d fetches, and the log has:\n%s", len(w.fetches), log)
+		if log := w.logged(); len(w.fetched()) < 18 || strings.Count(log, "cannot fetch word") != 1 || strings.Count(log, "fetched again") != 1 {
+			t.Errorf("%d fetches, and the log has:\n%s", len(w.fetched()), log)
 		}
 	})
 }
@@ -158,8 +176,8 @@ func TestRetryAfter(t *testing.T) {
 			w.serve(429, "", "Retry-After", value)
 			d := w.hold("")
 			w.serve(200, "one")
-			if pass(3*time.Hour - time.Second); len(w.fetches) != 1 {
-				t.Errorf("fetched at %v", w.fetches)
+			if pass(3*time.Hour - time.Second); len(w.fetched()) != 1 {
+				t.Errorf("fetched at %v", w.fetched())
 			}
 			pass(time.Hour)
 			w.expect(d, "one", 2)

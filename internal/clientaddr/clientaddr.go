@@ -135,7 +135,7 @@ func parse(s string) netip.Addr {
 	if s == "" || s == "@" {
 		return netip.Addr{}
 	}
-	addr, _ := netip.ParseAddr(withoutPort(strings.Trim(strings.TrimSpace(s), `"`)))
+	addr, _ := netip.ParseAddr(withoutPort(strings.Trim(s, " \t\"")))
 	return ipaddr.Plain(addr)
 }
 

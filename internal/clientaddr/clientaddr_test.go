@@ -39,6 +39,7 @@ func TestFind(t *testing.T) {
 		{"a proxy that says Via", untrusted("127.0.0.1"), "localhost", "Via: 1.1 x", "127.0.0.1", verify.Direct, false},
 		{"last entry", loose, "", "X-Forwarded-For: 192.0.2.1\nX-Forwarded-For: 10.0.0.1, [2001:db8::9]:443", "2001:db8::9", verify.Direct, true},
 		{"private before it", loose, "", "X-Forwarded-For: 10.0.0.1, 203.0.113.9:80", "203.0.113.9", verify.Direct, false},
+		{"quoted, with blanks", loose, "", `X-Forwarded-For: " 203.0.113.9 "`, "203.0.113.9", verify.Direct, false},
 		{"last entry is no address", loose, "", "X-Forwarded-For: 192.0.2.1, unknown", "invalid IP", verify.Direct, true},
 		{"trusted, names nobody", Peer{"203.0.113.1", true, false, xff}, "", "", "203.0.113.1", verify.Proxied, false},
 		{"strict", Peer{"203.0.113.9", true, true, xff}, "", "X-Forwarded-For: 192.0.2.1, 203.0.113.9", "203.0.113.9", verify.Direct, false},

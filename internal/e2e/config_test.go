@@ -136,7 +136,7 @@ func TestJSONConfig(t *testing.T) {
 		{`"enforce", "con`, `"enforec", "con`}: `did you mean "enforce"?`,
 		{`"198.51.100.64/26"`, `"gone.txt"`}:   "network office: ",
 	} {
-		resp := testkit.Send(t, testkit.Request{Method: http.MethodPost, URL: c.Admin + "/load", Body: strings.Replace(text, mistake[0], mistake[1], 1)})
+		resp := c.AskAdmin(testkit.Request{Method: http.MethodPost, URL: "/load", Body: strings.Replace(text, mistake[0], mistake[1], 1)})
 		var refusal struct{ Error string }
 		if err := json.Unmarshal([]byte(resp.Body), &refusal); err != nil || !strings.Contains(refusal.Error, want) {
 			t.Errorf("with %s: %s", mistake[1], resp.Body)

@@ -20,7 +20,7 @@ type metricSeries map[string]float64
 
 func scrapeMetrics(t *testing.T, c *testkit.Caddy) metricSeries {
 	t.Helper()
-	resp := testkit.Send(t, testkit.Request{URL: c.Admin + "/metrics"})
+	resp := c.AskAdmin(testkit.Request{URL: "/metrics"})
 	if resp.Status != http.StatusOK {
 		t.Fatalf("metrics: %d %s", resp.Status, resp.Body)
 	}
@@ -131,13 +131,13 @@ func TestStatusAndMetricsKeepSecrets(t *testing.T) {
 		Site: verdictSite, Mirror: strings.Replace(mirror.URL, "://", "://me:hunter2@", 1),
 		Crawlgate: "network office https://me:hunter2@lists.example/office.txt",
 	})
-	status := testkit.Send(t, testkit.Request{URL: c.Admin + "/crawlgate/status"}).Body
+	status := c.AskAdmin(testkit.Request{URL: "/crawlgate/status"}).Body
 	for where, text := range map[string]string{"status": status, "metrics": fmt.Sprint(scrapeMetrics(t, c)), "log": c.LogText()} {
 		if !strings.Contains(text, "lists.example") || strings.Contains(text, "hunter2") {
 			t.Errorf("the %s must name the list, and not its password", where)
 		}
 	}
-	if resp := testkit.Send(t, testkit.Request{Method: http.MethodPost, URL: c.Admin + "/crawlgate/status"}); resp.Status != http.StatusMethodNotAllowed {
+	if resp := c.AskAdmin(testkit.Request{Method: http.MethodPost, URL: "/crawlgate/status"}); resp.Status != http.StatusMethodNotAllowed {
 		t.Errorf("POST got %d", resp.Status)
 	}
 }

@@ -17,7 +17,7 @@ import (
 // goroutinesOf counts Caddy's goroutines: all, and those that run crawlgate's code.
 func goroutinesOf(t *testing.T, c *testkit.Caddy) (all, ours int) {
 	t.Helper()
-	dump := testkit.Send(t, testkit.Request{URL: c.Admin + "/debug/pprof/goroutine?debug=2"}).Body
+	dump := c.AskAdmin(testkit.Request{URL: "/debug/pprof/goroutine?debug=2"}).Body
 	for stack := range strings.SplitSeq(dump, "\n\n") {
 		// Frames only: the main goroutine's file is in the module too.
 		if all++; strings.Contains(stack, "github.com/crawlgate/crawlgate/") && !strings.Contains(stack, "main.main(") {
@@ -30,7 +30,7 @@ func goroutinesOf(t *testing.T, c *testkit.Caddy) (all, ours int) {
 // liveHeapOf returns the bytes in use after a collection.
 func liveHeapOf(t *testing.T, c *testkit.Caddy) int {
 	t.Helper()
-	_, rest, _ := strings.Cut(testkit.Send(t, testkit.Request{URL: c.Admin + "/debug/pprof/heap?gc=1&debug=1"}).Body, "# HeapAlloc = ")
+	_, rest, _ := strings.Cut(c.AskAdmin(testkit.Request{URL: "/debug/pprof/heap?gc=1&debug=1"}).Body, "# HeapAlloc = ")
 	number, _, _ := strings.Cut(rest, "\n")
 	size, err := strconv.Atoi(number)
 	if err != nil {
@@ -146,10 +146,10 @@ func TestReloadThatFailsChangesNothing(t *testing.T) {
 
 	// Only starting finds that the port is taken, and by then crawlgate may have started.
 	taken := strings.TrimPrefix(mirror.URL, "http://")
-	config := testkit.Send(t, testkit.Request{URL: c.Admin + "/config/"}).Body
+	config := c.AskAdmin(testkit.Request{URL: "/config/"}).Body
 	config = strings.Replace(config, strings.TrimPrefix(c.URL, "http://"), taken, 1)
 	for range 8 { // apps start in a random order
-		resp := testkit.Send(t, testkit.Request{Method: http.MethodPost, URL: c.Admin + "/load", Header: http.Header{"Content-Type": {"application/json"}}, Body: config})
+		resp := c.AskAdmin(testkit.Request{Method: http.MethodPost, URL: "/load", Header: http.Header{"Content-Type": {"application/json"}}, Body: config})
 		if resp.Status == http.StatusOK {
 			t.Fatal("the config loaded")
 		}
@@ -164,12 +164,12 @@ func TestReloadWithoutTheGateEndsItsWork(t *testing.T) {
 	c := testkit.Start(t, testkit.Config{Site: verdictSite, Mirror: everyList(t).URL})
 	c.Expect(http.StatusForbidden, testkit.FakeGooglebot, "/")
 	config := fmt.Sprintf(`{"admin":{"listen":%q,"config":{"persist":false}}}`, strings.TrimPrefix(c.Admin, "http://"))
-	resp := testkit.Send(t, testkit.Request{Method: http.MethodPost, URL: c.Admin + "/load", Header: http.Header{"Content-Type": {"application/json"}}, Body: config})
+	resp := c.AskAdmin(testkit.Request{Method: http.MethodPost, URL: "/load", Header: http.Header{"Content-Type": {"application/json"}}, Body: config})
 	if resp.Status != http.StatusOK {
 		t.Fatal(resp.Body)
 	}
 	testkit.Eventually(t, "crawlgate's goroutines to end", func() bool { _, ours := goroutinesOf(t, c); return ours == 0 })
-	if resp := testkit.Send(t, testkit.Request{URL: c.Admin + "/crawlgate/status"}); resp.Status != http.StatusNotFound {
+	if resp := c.AskAdmin(testkit.Request{URL: "/crawlgate/status"}); resp.Status != http.StatusNotFound {
 		t.Errorf("status: %d %s", resp.Status, resp.Body)
 	}
 }

@@ -24,7 +24,7 @@ func trappedAddresses(c *testkit.Caddy) string {
 
 func liftMark(t *testing.T, c *testkit.Caddy, path string, want int) {
 	t.Helper()
-	if resp := testkit.Send(t, testkit.Request{Method: http.MethodDelete, URL: c.Admin + "/crawlgate/trapped" + path}); resp.Status != want {
+	if resp := c.AskAdmin(testkit.Request{Method: http.MethodDelete, URL: "/crawlgate/trapped" + path}); resp.Status != want {
 		t.Errorf("DELETE %s: %+v, want %d", path, resp, want)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -50,9 +51,10 @@ type Caddy struct {
 	Caddyfile string
 	Process   *os.Process
 
-	t       testing.TB
-	logFile string
-	exited  chan struct{}
+	t        testing.TB
+	logFile  string
+	exited   chan struct{}
+	reloaded atomic.Bool
 }
 
 // Start runs Caddy until the test ends.
@@ -156,7 +158,7 @@ func (c *Caddy) run(cmd *exec.Cmd) {
 func (c *Caddy) Reload() {
 	c.t.Helper()
 	header := http.Header{"Content-Type": {"text/caddyfile"}, "Cache-Control": {"must-revalidate"}}
-	if resp := Send(c.t, Request{Method: http.MethodPost, URL: c.Admin + "/load", Header: header, Body: c.render()}); resp.Status != http.StatusOK {
+	if resp := c.AskAdmin(Request{Method: http.MethodPost, URL: "/load", Header: header, Body: c.render()}); resp.Status != http.StatusOK {
 		c.t.Fatalf("reload: %d %s", resp.Status, resp.Body)
 	}
 }

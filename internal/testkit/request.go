@@ -5,6 +5,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 )
@@ -36,7 +37,7 @@ var (
 type Request struct {
 	Visitor
 	Method string // default: GET
-	// URL is a whole URL, or for Caddy.Do a path. The path is sent as written.
+	// URL is a whole URL, or for a Caddy's methods a path. The path is sent as written.
 	URL    string
 	Host   string
 	Header http.Header
@@ -96,7 +97,32 @@ func Send(t testing.TB, r Request) Response {
 func (c *Caddy) Do(r Request) Response {
 	c.t.Helper()
 	r.URL = c.URL + r.URL
-	return Send(c.t, r)
+	return c.send(r)
+}
+
+// AskAdmin sends a request for a path of the admin API.
+func (c *Caddy) AskAdmin(r Request) Response {
+	c.t.Helper()
+	if r.URL == "/load" {
+		defer c.reloaded.Store(true)
+	}
+	r.URL = c.Admin + r.URL
+	return c.send(r)
+}
+
+// send tries again if a listener of an earlier config took the connection with
+// it. Caddy closes those a moment after a load, even one that failed.
+func (c *Caddy) send(r Request) Response {
+	c.t.Helper()
+	for resent := 0; ; resent++ {
+		resp, err := Try(r)
+		if err == nil {
+			return resp
+		}
+		if !c.reloaded.Load() || resp.Status != 0 || os.IsTimeout(err) || resent == 2 {
+			c.t.Fatal(err)
+		}
+	}
 }
 
 // Get asks for a path of the site.

@@ -61,7 +61,7 @@ func (s Status) List(url string) SourceStatus {
 // Status asks the admin API.
 func (c *Caddy) Status() (s Status) {
 	c.t.Helper()
-	resp := Send(c.t, Request{URL: c.Admin + "/crawlgate/status"})
+	resp := c.AskAdmin(Request{URL: "/crawlgate/status"})
 	if err := json.Unmarshal([]byte(resp.Body), &s); err != nil || resp.Status != http.StatusOK {
 		c.t.Fatalf("status: %d %s: %v", resp.Status, resp.Body, err)
 	}

@@ -90,8 +90,9 @@ func TestStoredListOfVersion1(t *testing.T) {
 			t.Fatal(err)
 		}
 		// A claim that comes even before Start waits for the stored copy.
-		time.AfterFunc(time.Second, v.Start)
-		defer v.Close()
+		hasStarted := make(chan struct{})
+		time.AfterFunc(time.Second, func() { v.Start(); close(hasStarted) })
+		defer func() { <-hasStarted; v.Close() }()
 		expectVerdict(t, v, from("GPTBot", "192.0.2.49"), "verified in_list")
 		expectVerdict(t, v, from("GPTBot", "2001:db8::1"), "verified in_list")
 		expectVerdict(t, v, from("GPTBot", "203.0.113.9"), "impostor not_in_list soft")

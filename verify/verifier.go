@@ -240,7 +240,8 @@ func (v *Verifier) Start() {
 	v.reindex() // a list shared with Previous may have changed since New
 }
 
-// Close ends the background work. The Verifier still answers, from what it has.
+// Close ends the background work; call it after Start has returned. The Verifier still
+// answers, from what it has.
 func (v *Verifier) Close() {
 	for _, l := range v.lists {
 		l.Release(v.env)

@@ -77,15 +77,15 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	}
 	// A matcher needs the whole visit, and any request may answer a challenge.
 	v, justWaved := h.app.visitOf(r, h.ignoresUndeclared && !h.app.needs.matchers && !h.app.needs.challenge)
-	switch {
-	case justWaved:
-		dropForged(r.Header)
-		h.app.requests.browsers.Inc()
-	case v.action == gate.Undecided: // the first gate that a request meets decides alone
-		dropForged(r.Header)
-		return h.judge(w, r, v, next)
+	if v.action != gate.Undecided && !justWaved {
+		return next.ServeHTTP(w, r) // the first gate that a request meets decides alone
 	}
-	return next.ServeHTTP(w, r)
+	dropForged(r.Header)
+	if justWaved {
+		h.app.requests.count(v)
+		return next.ServeHTTP(w, r)
+	}
+	return h.judge(w, r, v, next)
 }
 
 func (h *Handler) judge(w http.ResponseWriter, r *http.Request, v *visit, next caddyhttp.Handler) error {

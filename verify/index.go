@@ -29,8 +29,10 @@ var cdnLists = map[CDN][]string{
 	Fastly:     {"https://api.fastly.com/public-ip-list"},
 }
 
+var sortedCDNs = slices.Sorted(maps.Keys(cdnLists))
+
 // CDNs returns all of them, sorted.
-func CDNs() []CDN { return slices.Sorted(maps.Keys(cdnLists)) }
+func CDNs() []CDN { return slices.Clone(sortedCDNs) }
 
 // Edges is the CDNs' addresses at one moment. It never changes.
 type Edges struct {
@@ -51,7 +53,7 @@ func (e *Edges) Complete(cdns []CDN) bool {
 // Lookup returns the CDN that addr belongs to.
 func (e *Edges) Lookup(addr netip.Addr) (CDN, bool) {
 	if e.all.Contains(addr) {
-		for _, cdn := range CDNs() {
+		for _, cdn := range sortedCDNs {
 			if set := e.sets[cdn]; set.Contains(addr) {
 				return cdn, true
 			}

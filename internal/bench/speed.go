@@ -53,10 +53,15 @@ func speed(flags *flag.FlagSet) func(context.Context, *lab) (*table, error) {
 		if err != nil {
 			return nil, err
 		}
+		for _, ln := range lines {
+			if ln.script, err = l.write(".lua", ln.traffic.script()); err != nil {
+				return nil, err
+			}
+		}
 		for round := range *rounds {
 			progress("round %d of %d", round+1, *rounds)
 			for _, ln := range lines {
-				if err := ln.prepare(ctx, l, w); err != nil {
+				if err := ln.prepare(ctx, w); err != nil {
 					return nil, fmt.Errorf("%s: %w", ln.name, err)
 				}
 			}
@@ -99,7 +104,7 @@ func matching(lines []*line, only string) ([]*line, error) {
 
 // prepare starts the server, sees that it answers rightly, and warms it up. Each
 // round has new ones, since two processes with one config differ for all their life.
-func (ln *line) prepare(ctx context.Context, l *lab, w wrk) (err error) {
+func (ln *line) prepare(ctx context.Context, w wrk) (err error) {
 	if ln.server != nil {
 		ln.server.stop(os.Interrupt)
 	}
@@ -110,9 +115,6 @@ func (ln *line) prepare(ctx context.Context, l *lab, w wrk) (err error) {
 		return err
 	}
 	if err = ln.traffic.check(ln.server); err != nil {
-		return err
-	}
-	if ln.script, err = l.write(".lua", ln.traffic.script()); err != nil {
 		return err
 	}
 	_, err = w.round(ctx, []*line{ln}, time.Second/2)

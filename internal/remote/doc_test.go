@@ -154,8 +154,9 @@ func TestFailuresBackOffAndAreLoggedOnce(t *testing.T) {
 		w.serve(500, "")
 		d := w.hold("")
 		pass(12 * time.Hour)
-		for i := 1; i < len(w.fetched()); i++ {
-			if gap, want := w.fetched()[i]-w.fetched()[i-1], min(firstRetry<<(i-1), time.Hour); gap < want || gap > want+want/10 {
+		fetches := w.fetched()
+		for i := 1; i < len(fetches); i++ {
+			if gap, want := fetches[i]-fetches[i-1], min(firstRetry<<(i-1), time.Hour); gap < want || gap > want+want/10 {
 				t.Fatalf("retry %d came after %v, want %v", i, gap, want)
 			}
 		}
